@@ -1,0 +1,1 @@
+"""Serves any benchmark to a framework. Only these modules import one."""

@@ -1,0 +1,123 @@
+"""Any benchmark as a `verifiers.SingleTurnEnv`."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any
+
+import verifiers as vf
+from datasets import Dataset
+from verifiers.utils.message_utils import normalize_messages
+
+from visgeo.adapters import classic_clients
+from visgeo.adapters.classic_rubric import BenchmarkRubric, make_parser
+from visgeo.benchmark import Benchmark, Loaded
+from visgeo.errors import Problems, VisgeoError
+from visgeo.examples import Example, Examples
+
+# Past this, a row only points at its example, so that a set of millions loads at once.
+_MAX_FILLED_ROWS = 20_000
+# Rollouts of one example run close together, and share its encoded image.
+_CACHED_EXAMPLES = 512
+_ORIGIN_KEYS = ("source", "revision", "variant")
+
+
+def load_environment(benchmark: Benchmark, **arguments: Any) -> vf.SingleTurnEnv:
+    return BenchmarkEnv(benchmark.open(arguments))
+
+
+def _rows(examples: Examples) -> Dataset:
+    """Rows hold no image: `setup_state` adds it to the rollouts that are run."""
+    count = len(examples)
+    if count > _MAX_FILLED_ROWS:
+        start = json.dumps(examples.info)[:-1]
+        pointers = [f'{start}, "index": {index}}}' for index in range(count)]
+        placeholder = [{"role": "user", "content": "(filled in for each rollout)"}]
+        return Dataset.from_dict({"prompt": [placeholder] * count, "answer": [""] * count, "info": pointers})
+    columns: dict[str, list[Any]] = {"prompt": [], "answer": [], "info": []}
+    for index, example in enumerate(examples):
+        columns["prompt"].append(example.text_messages())
+        columns["answer"].append(json.dumps(example.truth))
+        columns["info"].append(
+            json.dumps({"id": example.id, **examples.info, **example.question.facts, "index": index})
+        )
+    return Dataset.from_dict(columns)
+
+
+class BenchmarkEnv(vf.SingleTurnEnv):
+    def __init__(self, loaded: Loaded) -> None:
+        self.loaded = loaded
+        self._loaded_for = lru_cache(maxsize=4)(self._reload)
+        self._example_at: Callable[..., Example] = lru_cache(maxsize=_CACHED_EXAMPLES)(self._find_example)
+        self._baselines = classic_clients.Baselines(loaded)
+        self._logprobs = classic_clients.Logprobs() if getattr(loaded.config, "logprobs", False) else None
+        parser = make_parser(loaded.benchmark, loaded.config.score_options())
+        super().__init__(
+            dataset=partial(self._dataset, "train"),
+            eval_dataset=partial(self._dataset, "eval"),
+            parser=parser,
+            rubric=BenchmarkRubric(loaded.benchmark, loaded.config.score_options(), parser),
+            # vf-eval saves these, and loads its worker processes with them.
+            env_args=loaded.arguments,
+        )
+
+    def _dataset(self, subset: str) -> Dataset:
+        return _rows(self.loaded.nonempty(subset))
+
+    def build_dataset(self) -> Dataset | None:
+        return super().build_dataset() if self.loaded.examples("train") else None
+
+    def _reload(self, source: str, revision: str) -> Loaded:
+        pin = {"source": source, "revision": revision if source == "hub" else None}
+        return self.loaded.benchmark.open(self.loaded.arguments | pin, Problems())
+
+    def _find_example(self, subset: str, index: int, origin: str) -> Example:
+        """A row names its data, so a process that chose other data for source="auto" follows the row."""
+        wanted = dict(zip(_ORIGIN_KEYS, json.loads(origin), strict=True))
+        examples = self.loaded.examples(subset)
+        if not wanted.items() <= examples.info.items() and self.loaded.config.path is None:
+            examples = self._loaded_for(wanted["source"], wanted["revision"]).examples(subset)
+        if not wanted.items() <= examples.info.items():
+            raise VisgeoError(
+                f"A row is from other data ({wanted}) than this environment loaded. Start the run again."
+            )
+        return examples[index]
+
+    async def setup_state(self, state: vf.State) -> vf.State:
+        row = state["info"]
+        example = self._example_at(
+            row["subset"], row["index"], json.dumps([row[key] for key in _ORIGIN_KEYS])
+        )
+        has_picture = example.question.picture is not None
+        messages = await asyncio.to_thread(example.messages) if has_picture else example.messages()
+        state["prompt"] = normalize_messages(messages)
+        state["answer"] = json.dumps(example.truth)
+        # In an EnvGroup, rows come padded with the other environments' keys.
+        routing = {key: row[key] for key in ("index", "fallback", "env_id") if key in row}
+        state["info"] = example.info | routing | {"arguments": self.loaded.arguments}
+        return state
+
+    async def get_model_response(
+        self,
+        state: vf.State,
+        prompt: vf.Messages,
+        client: vf.Client | None = None,
+        model: str | None = None,
+        tool_defs: list[vf.Tool] | None = None,
+        sampling_args: vf.SamplingArgs | None = None,
+    ) -> vf.Response:
+        model = model or state["model"]
+        if model in classic_clients.BASELINES:
+            return await self._baselines.respond(model, prompt)
+        client = client or state["client"]
+        ask = partial(super().get_model_response, state, prompt, model=model, tool_defs=tool_defs)
+        read_logprobs = self.loaded.benchmark.read_logprobs
+        with classic_clients.explained_refusal(client):
+            if self._logprobs is None or read_logprobs is None:
+                return await ask(client=client, sampling_args=sampling_args)
+            response, tokens = await self._logprobs.ask(
+                ask, client, sampling_args or state["sampling_args"] or {}
+            )
+        state["info"].update(read_logprobs(tokens, state["info"]["score_options"]))
+        return response

@@ -1,0 +1,124 @@
+"""Finds the answer in a reply. Everything here takes time linear in the reply."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from visgeo.errors import VisgeoError, brief, log
+
+MAX_CHARACTERS = 2_000_000
+MAX_ITEMS = 10_000
+
+Reply = str | Sequence[Any] | Mapping[str, Any] | None
+
+_THINK_OPEN = re.compile(r"<think>", re.I)
+_THROUGH_LAST_THINK_CLOSE = re.compile(r".*</think>", re.I | re.S)
+_ANSWER_TAG = re.compile(r"<(/?)answer\s{0,8}>", re.I)
+_SPECIAL_TOKEN = re.compile(r"<[|｜][^<>|｜\n]{1,40}[|｜]>|</?s>|<(?:eos|pad|end_of_turn|end_of_utterance)>")
+_BOX_OR_BRACE = re.compile(r"\\(?:boxed|fbox)\s*+\{|\\[{}]|[{}]")
+
+
+class OverLimit(Exception):
+    """A reply is past one of the limits, and scores 0."""
+
+
+def require_switches(**options: object) -> None:
+    """The text "false" is true to Python, and would change scores in silence."""
+    for name, value in options.items():
+        if value is not True and value is not False:
+            raise VisgeoError(f"{name} must be True or False, not {brief(value)}.")
+
+
+def _field(item: Any, name: str) -> Any:
+    return item.get(name) if isinstance(item, Mapping) else getattr(item, name, None)
+
+
+def content_text(content: Any) -> str:
+    """The text of a message's content: a string, or its text parts joined."""
+    if isinstance(content, str):
+        return content
+    if not isinstance(content, Sequence):
+        return ""
+    texts = (
+        part if isinstance(part, str) else _field(part, "text")
+        for part in content
+        if _field(part, "type") in ("text", "output_text", None)
+    )
+    return "".join(text for text in texts if isinstance(text, str))
+
+
+def reply_text(reply: Reply) -> str:
+    """The text of the last assistant message. `reply` is text, content parts, a message or a list of messages."""
+    if isinstance(reply, str):
+        return reply
+    messages = reply if isinstance(reply, Sequence) else [reply]
+    if not any(_field(message, "role") for message in messages):
+        return content_text(messages)
+    for message in reversed(messages):
+        if _field(message, "role") == "assistant":
+            return content_text(_field(message, "content"))
+    return ""
+
+
+def answer_span(text: str, starts_in_think: bool = False) -> tuple[int, int]:
+    """Where in `text` an answer may stand: after the reasoning, and before any that never closes."""
+    closed = _THROUGH_LAST_THINK_CLOSE.match(text)
+    if starts_in_think and not closed:
+        return 0, 0
+    start = closed.end() if closed else 0
+    unclosed = _THINK_OPEN.search(text, start)
+    return start, unclosed.start() if unclosed else len(text)
+
+
+def visible_text(reply: Reply, starts_in_think: bool = False) -> str:
+    """The reply without its reasoning. Empty where the reply is too long to score."""
+    text = reply_text(reply)
+    if len(text) > MAX_CHARACTERS:
+        log_over_limit(f"{MAX_CHARACTERS:,} characters")
+        return ""
+    start, end = answer_span(text, starts_in_think)
+    return text[start:end]
+
+
+def log_over_limit(limit: object) -> None:
+    log.warning("A reply scores 0 because it is past the limit of %s.", limit)
+
+
+def without_special_tokens(text: str) -> str:
+    return _SPECIAL_TOKEN.sub("\n", text) if "<" in text else text
+
+
+def answer_blocks(text: str) -> Iterator[str]:
+    """What each `<answer>` holds, last first. A block ends at the next tag, or with the text."""
+    pieces = _ANSWER_TAG.split(text)
+    for index in range(len(pieces) - 1, 0, -2):
+        if not pieces[index - 1] and pieces[index]:
+            yield pieces[index]
+
+
+def code_fences(text: str) -> Iterator[str]:
+    """What each code fence holds, last first. An unclosed one runs to the end."""
+    return reversed(text.split("```")[1::2])
+
+
+def last_boxed_span(text: str) -> tuple[int, int] | None:
+    """Where the content of the last complete `\\boxed{…}` or `\\fbox{…}` stands."""
+    last = None
+    depth = 0
+    starts: list[int] = []
+    depths: list[int] = []
+    for token in _BOX_OR_BRACE.finditer(text):
+        brace = token[0]
+        if brace == "}":
+            if depths and depths[-1] == depth:
+                depths.pop()
+                start = starts.pop()
+                # Of nested boxes the outer one counts, so that `\boxed{0 or \boxed{1}}` stays a hedge.
+                last = start, token.start()
+            depth -= 1
+        elif len(brace) != 2:  # two characters are an escaped brace
+            depth += 1
+            if brace != "{":
+                starts.append(token.end())
+                depths.append(depth)
+    return last

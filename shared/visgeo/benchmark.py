@@ -1,0 +1,163 @@
+"""A benchmark is a source of examples and a pure scoring function. Adapters serve any of them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.metadata import entry_points
+from typing import Any
+
+from PIL import Image
+
+from visgeo.config import Config
+from visgeo.errors import Problems, VisgeoError, log, suggestion
+from visgeo.examples import Data, Examples, Split
+from visgeo.export import reading as exports
+from visgeo.report.view import View
+from visgeo.sources import HubUnavailable
+
+ENTRY_POINT_GROUP = "visgeo.benchmarks"
+SUBSETS = ("eval", "train")
+
+_BLIND_FIT_SIZE = 2000
+
+Options = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """What an environment supplies. docs/extending.md describes each field."""
+
+    name: str
+    summary: str
+    config: type[Config]
+    load: Callable[[Any, Problems], Data]
+    score: Callable[..., dict[str, float]]
+    scoring_version: int
+    weights: Callable[[Options], dict[str, float]]
+    pass_metric: str
+    parse: Callable[[str, Options], str | None]
+    true_reply: Callable[[Any, Options], str]
+    baseline: Callable[[str, Image.Image | None], str]
+    blind_reply: Callable[[Examples], str]
+    view: type[View] = View
+    xml_answer: bool = False
+    read_logprobs: Callable[[Sequence[Mapping[str, Any]], Options], dict[str, float]] | None = None
+
+    def open(self, arguments: Options, problems: Problems | None = None) -> "Loaded":
+        """Checks `arguments` and finds the data. Warnings go to `problems` or, without it, to the log."""
+        found = Problems() if problems is None else problems
+        loaded = self._open(self.config.parse(arguments), found)
+        found.raise_errors()
+        if not loaded.data.eval.count and not loaded.data.train().count:
+            raise VisgeoError(f"{loaded.data.eval.origin.dataset} holds no example for these arguments.")
+        if problems is None:
+            found.log_warnings()
+        return loaded
+
+    def _open(self, config: Config, problems: Problems) -> "Loaded":
+        if config.path is not None:
+            if not config.path.exists():
+                raise VisgeoError(
+                    f'source {config.source!r} does not exist. Give "auto", "hub", "builtin" or a path; '
+                    "a hub dataset goes in dataset_repo_id."
+                )
+            if exports.is_export(config.path):
+                return Loaded(self, *exports.load(config, self.name))
+        if config.source != "auto":
+            return Loaded(self, config, self.load(config, problems))
+        if config.dataset_repo_id is None:
+            return self._open(config.replace(source="builtin"), problems)
+        try:
+            return self._open(config.replace(source="hub"), problems)
+        except HubUnavailable as error:
+            if config.model_fields_set & {"dataset_repo_id", "revision"}:
+                raise
+            builtin = config.replace(source="builtin")
+            data = self.load(builtin, problems)
+            log.warning(
+                "WARNING: %s is using its built-in data, so these are not the published benchmark's numbers: "
+                '%s can\'t be loaded (%s). Set source="hub" or source="builtin" to choose.',
+                self.name,
+                config.dataset_repo_id,
+                error.reason,
+            )
+            return Loaded(self, builtin, data, fallback=True)
+
+    def grade(self, reply: str, truth: Any, options: Options) -> tuple[dict[str, float], bool]:
+        """The scores, and whether an answer could be read at all."""
+        scores = self.score(reply, truth, **options)
+        return scores, any(scores.values()) or self.parse(reply, options) is not None
+
+    def examples(self, subset: str = "eval", **arguments: Any) -> Examples:
+        return self.open(arguments).examples(subset)
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A benchmark with checked arguments and its data."""
+
+    benchmark: Benchmark
+    config: Config
+    data: Data
+    fallback: bool = False  # the built-in data stands in for a hub that was not reached
+
+    @cached_property
+    def arguments(self) -> dict[str, Any]:
+        """Arguments with which another process gets exactly this data."""
+        pinned = self.config.given()
+        if self.config.path is not None:
+            pinned["source"] = str(self.config.path.resolve())
+        elif self.config.source == "hub" and self.data.eval.origin.revision != "unknown":
+            pinned["revision"] = self.data.eval.origin.revision
+        return pinned
+
+    @cached_property
+    def _train(self) -> Split:
+        return self.data.train()
+
+    def examples(self, subset: str = "eval") -> Examples:
+        if subset not in SUBSETS:
+            raise VisgeoError(f"Bad argument subset={subset!r}. {suggestion(str(subset), SUBSETS)}")
+        split = self.data.eval if subset == "eval" else self._train
+        info = {
+            "environment": self.benchmark.name,
+            "subset": subset,
+            "source": split.origin.source,
+            "dataset": split.origin.dataset,
+            "revision": split.origin.revision,
+            "variant": split.origin.variant,
+            "fallback": self.fallback,
+            "scoring_version": self.benchmark.scoring_version,
+        }
+        return Examples(split, self.config, info)[: self.config.limit(subset)]
+
+    def nonempty(self, subset: str) -> Examples:
+        examples = self.examples(subset)
+        if not examples:
+            raise VisgeoError(
+                f"{self.benchmark.name} has no {subset} examples with these arguments. Use a source that has "
+                'both subsets, leave out evaluate_on="all", or set eval_set_size or train_size.'
+            )
+        return examples
+
+    @cached_property
+    def blind_reply(self) -> str:
+        """The best constant answer. It is fitted on train data, whatever part of that the run is limited to."""
+        limits = dict.fromkeys(self.config.model_fields_set.intersection(self.config.TRAIN_LIMITS))
+        whole = self.benchmark.open(self.arguments | limits, Problems()) if limits else self
+        return self.benchmark.blind_reply(whole.nonempty("train")[:_BLIND_FIT_SIZE])
+
+
+def installed() -> list[str]:
+    return sorted(entry_points(group=ENTRY_POINT_GROUP).names)
+
+
+@cache
+def find(name: str) -> Benchmark:
+    """The installed benchmark with this name, or with this id as `vf-eval` takes it."""
+    entries = entry_points(group=ENTRY_POINT_GROUP)
+    plain = name.rpartition("/")[2].partition("@")[0].replace("_", "-").lower()
+    for spelling in (plain, plain.removesuffix("-env")):
+        if spelling in entries.names:
+            return entries[spelling].load()
+    raise VisgeoError(f"No environment named {name!r} is installed. {suggestion(plain, installed())}")

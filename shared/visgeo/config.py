@@ -1,0 +1,160 @@
+"""The arguments that every environment takes."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from visgeo.errors import Problems, VisgeoError, brief, suggestion
+from visgeo.sampling import seeded
+
+GENERATED_TRAIN_SIZE = 10_000
+LEVELS = range(1, 6)
+
+
+class Config(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    # Arguments that are passed on to score(), and those of them that change what a reward means.
+    SCORE_OPTIONS: ClassVar[tuple[str, ...]] = ("starts_in_think",)
+    REWARD_OPTIONS: ClassVar[tuple[str, ...]] = ()
+    # Arguments that cut or skew the train set. The blind baseline is fitted without them.
+    TRAIN_LIMITS: ClassVar[tuple[str, ...]] = ("size", "train_size")
+
+    source: str = Field("auto", min_length=1, description='"auto", "hub", "builtin" or a path')
+    dataset_repo_id: str | None = Field(None, description="Hub dataset to load")
+    revision: str | None = Field(None, description="Branch, tag or commit of the hub dataset")
+    size: int | None = Field(None, ge=1, description="At most this many examples")
+    train_size: int | None = Field(
+        None, ge=0, description="Train examples, in place of `size`; a generator makes 10,000 by default"
+    )
+    seed: int = Field(0, description="Seeds generators, splits and order")
+    system_prompt: str | None = Field(None, description="System message to send first")
+    starts_in_think: bool = Field(False, description="The chat template opens <think> itself")
+
+    @classmethod
+    def parse(cls, arguments: Mapping[str, Any]) -> Self:
+        """Checks a user's arguments. `None` stands for the default."""
+        for name, value in arguments.items():
+            if name not in cls.model_fields:
+                raise VisgeoError(f"Unknown argument {name!r}. {suggestion(name, cls.model_fields)}")
+            if isinstance(value, bool) and cls.model_fields[name].annotation is not bool:
+                raise VisgeoError(f"Bad argument {name}={value}: it is not a switch. {cls._hint(name)}")
+        given = {
+            name: os.fspath(value) if isinstance(value, os.PathLike) else value
+            for name, value in arguments.items()
+            if value is not None
+        }
+        try:
+            return cls(**given)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            reason = problem["msg"].removeprefix("Value error, ")
+            if not problem["loc"]:
+                raise VisgeoError(reason) from None
+            name = str(problem["loc"][0])
+            raise VisgeoError(
+                f"Bad argument {name}={brief(given[name])}: {reason}. {cls._hint(name)}"
+            ) from None
+
+    @classmethod
+    def _hint(cls, name: str) -> str:
+        return f"({name}: {cls.model_fields[name].description})"
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        other_repo = self.dataset_repo_id != type(self).model_fields["dataset_repo_id"].default
+        if self.source not in ("auto", "hub") and (other_repo or self.revision):
+            raise ValueError(
+                f"dataset_repo_id and revision name hub data, but source is {self.source!r}. Give only one."
+            )
+        return self
+
+    @property
+    def path(self) -> Path | None:
+        """The user's file or folder, where `source` is one."""
+        return None if self.source in ("auto", "hub", "builtin") else Path(self.source).expanduser()
+
+    def given(self) -> dict[str, Any]:
+        """The arguments that the user gave, as JSON values."""
+        return self.model_dump(mode="json", exclude_unset=True)
+
+    def replace(self, **arguments: Any) -> Self:
+        return self.parse(self.given() | arguments)
+
+    def score_options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.SCORE_OPTIONS}
+
+    def limit(self, subset: str) -> int | None:
+        return self.train_size if subset == "train" and self.train_size is not None else self.size
+
+    def generated_count(self, subset: str, default_eval_size: int) -> int:
+        if subset == "eval":
+            return self.size or default_eval_size
+        if self.train_size is not None:
+            return self.train_size
+        return min(GENERATED_TRAIN_SIZE, self.size or GENERATED_TRAIN_SIZE)
+
+
+class GeneratorConfig(Config):
+    """Adds the arguments of a generator with levels of difficulty."""
+
+    TRAIN_LIMITS: ClassVar[tuple[str, ...]] = (*Config.TRAIN_LIMITS, "ramp")
+
+    difficulty: int | list[int] | dict[str, float] = Field(
+        3, description='Generator level 1 to 5, a range such as [1, 3], or weights such as {"1": 3, "4": 1}'
+    )
+    ramp: bool = Field(False, description="Order the train set from its easiest level to its hardest")
+
+    @field_validator("difficulty", mode="before")
+    @classmethod
+    def _spellings(cls, value: Any) -> Any:
+        if isinstance(value, str) and (ends := re.fullmatch(r"(\d)\s*(?:-|\.\.)\s*(\d)", value)):
+            return [int(ends[1]), int(ends[2])]
+        return {str(level): weight for level, weight in value.items()} if isinstance(value, dict) else value
+
+    @model_validator(mode="after")
+    def _levels_exist(self) -> Self:
+        if isinstance(self.difficulty, list) and len(self.difficulty) != 2:
+            raise ValueError(
+                "A difficulty range is [lowest, highest]. For other mixes give weights per level."
+            )
+        weights = self.level_weights()
+        if not set(weights) <= set(LEVELS) or sum(weights.values()) <= 0 or min(weights.values()) < 0:
+            raise ValueError(f"Bad argument difficulty={brief(self.difficulty)}. {self._hint('difficulty')}")
+        if self.ramp and len(weights) == 1:
+            raise ValueError("ramp needs several levels. Add a range, such as difficulty=[1, 5].")
+        return self
+
+    def warn_of_unused_difficulty(self, problems: Problems) -> None:
+        if "difficulty" in self.model_fields_set:
+            problems.warn(
+                "", 'difficulty only shapes generated examples. To evaluate on those, set source="builtin".'
+            )
+
+    def generator_variant(self) -> dict[str, Any]:
+        return {"seed": self.seed, "difficulty": self.difficulty}
+
+    def level_weights(self) -> dict[int, float]:
+        if isinstance(self.difficulty, dict):
+            levels = {int(name) if name.isdecimal() else 0: share for name, share in self.difficulty.items()}
+            return dict(sorted(levels.items()))
+        low, high = self.difficulty if isinstance(self.difficulty, list) else [self.difficulty] * 2
+        return dict.fromkeys(range(low, min(high, low + len(LEVELS)) + 1), 1.0)
+
+    def level_at(self, subset: str, index: int, count: int) -> int:
+        """The difficulty of one of `count` generated examples."""
+        if isinstance(self.difficulty, int):
+            return self.difficulty
+        ramped = self.ramp and subset == "train"
+        position = (index + 0.5) / count if ramped else seeded("level", self.seed, subset, index).random()
+        weights = {level: weight for level, weight in self.level_weights().items() if weight}
+        position *= sum(weights.values())
+        for level, weight in weights.items():
+            position -= weight
+            if position < 0:
+                return level
+        return max(weights)

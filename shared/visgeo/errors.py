@@ -1,0 +1,92 @@
+"""What users are told when their input is wrong."""
+
+import difflib
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+log = logging.getLogger("visgeo")
+
+# Control characters drive terminals, direction marks reorder what is shown, and lone surrogates can't be written.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class VisgeoError(ValueError):
+    """Bad input. The message is one line that names the cause and the way out."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(printable(message))
+
+
+def printable(text: object) -> str:
+    """`text` on one line, with nothing that a terminal would obey."""
+    return _UNPRINTABLE.sub(lambda match: repr(match[0])[1:-1], str(text))
+
+
+def brief(value: object, limit: int = 80) -> str:
+    text = repr(value)
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def first_line(error: BaseException) -> str:
+    return (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
+
+
+def suggestion(name: str, choices: Iterable[str]) -> str:
+    """The way out of a wrong name: the nearest right one, or else the list."""
+    choices = list(choices)
+    if nearest := difflib.get_close_matches(name, choices, n=1):
+        return f"Did you mean {nearest[0]!r}?"
+    return f"Choose from: {', '.join(choices[:30])}{', …' if len(choices) > 30 else ''}."
+
+
+@dataclass(frozen=True)
+class Problem:
+    where: str
+    message: str
+
+    def __str__(self) -> str:
+        return printable(f"{self.where}: {self.message}" if self.where else self.message)
+
+
+class Problems:
+    """Collects everything wrong with a source: `visgeo check` lists it all, and a run stops at the first error."""
+
+    def __init__(self) -> None:
+        self.errors: list[Problem] = []
+        self.warnings: list[Problem] = []
+
+    def error(self, where: object, message: str) -> None:
+        self.errors.append(Problem(str(where), message))
+
+    def warn(self, where: object, message: str) -> None:
+        self.warnings.append(Problem(str(where), message))
+
+    @contextmanager
+    def at(self, where: object = "") -> Iterator[None]:
+        """Records a VisgeoError from the block as an error at `where`, and goes on."""
+        try:
+            yield
+        except VisgeoError as error:
+            self.error(where, str(error))
+
+    def raise_errors(self) -> None:
+        if self.errors:
+            more = len(self.errors) - 1
+            raise SourceError(f"{self.errors[0]}" + (f" (`visgeo check` lists {more} more)" if more else ""))
+
+    def log_warnings(self) -> None:
+        places = defaultdict(list)
+        for problem in self.warnings:
+            places[problem.message].append(problem)
+        for same in list(places.values())[:10]:
+            log.warning("%s%s", same[0], f" ({len(same)} in all)" if len(same) > 1 else "")
+        if len(places) > 10:
+            log.warning("`visgeo check` lists %d more kinds of warning.", len(places) - 10)
+
+
+class SourceError(VisgeoError):
+    """Stands for the errors that a `Problems` holds."""

@@ -1,0 +1,182 @@
+"""Examples, and where they came from. Nothing is read or drawn until it is asked for."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, overload
+
+from PIL import Image
+
+from visgeo import images
+from visgeo.config import Config
+from visgeo.errors import VisgeoError
+
+Message = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Says which data this is. Under one origin, an id always means the same question."""
+
+    source: str  # "hub", "builtin" or "local"
+    dataset: str
+    revision: str  # a hub commit, a generator's version or a hash of the files
+    variant: dict[str, Any] = field(default_factory=dict)  # arguments that change the questions
+    licence: str = "unknown"
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    truth: Any
+    facts: dict[str, Any] = field(default_factory=dict)
+    picture: Callable[[], Image.Image | bytes] | None = None  # bytes are sent as they are
+    score_options: Callable[[], dict[str, Any]] = dict  # those that differ between examples
+
+
+@dataclass(frozen=True)
+class Split:
+    origin: Origin
+    count: int
+    id_at: Callable[[int], str]
+    question_at: Callable[[int], Question]
+
+    def select(self, indices: Any) -> "Split":
+        return replace(
+            self,
+            count=len(indices),
+            id_at=lambda index: self.id_at(int(indices[index])),
+            question_at=lambda index: self.question_at(int(indices[index])),
+        )
+
+
+@dataclass(frozen=True)
+class Data:
+    """What an environment's `load` returns. The two splits share no example."""
+
+    format: str
+    eval: Split
+    train: Callable[[], Split]
+    labels: Sequence[str] = ()
+
+
+def chat_messages(text: str, image_url: str | None, system_prompt: str | None) -> list[Message]:
+    content: Any = text
+    if image_url is not None:
+        content = [{"type": "image_url", "image_url": {"url": image_url}}, {"type": "text", "text": text}]
+    system = [{"role": "system", "content": system_prompt}] if system_prompt else []
+    return [*system, {"role": "user", "content": content}]
+
+
+def image_url_in(content: Any) -> str | None:
+    """The inline image of a message's content. An address elsewhere is never followed."""
+    for part in content if isinstance(content, list) else ():
+        found = part.get("image_url") if isinstance(part, dict) else None
+        url = found.get("url") if isinstance(found, dict) else found
+        if isinstance(url, str) and url.startswith("data:image/"):
+            return url
+    return None
+
+
+class Example:
+    def __init__(self, examples: "Examples", index: int) -> None:
+        self._examples = examples
+        self._index = index
+        self._question: Question | None = None
+        self._encoded: bytes | None = None
+        self._encoding = threading.Lock()
+
+    def __repr__(self) -> str:
+        return f"<Example {self.id}>"
+
+    @property
+    def id(self) -> str:
+        return self._examples.split.id_at(self._index)
+
+    @property
+    def question(self) -> Question:
+        if self._question is None:
+            self._question = self._examples.split.question_at(self._index)
+        return self._question
+
+    @property
+    def truth(self) -> Any:
+        return self.question.truth
+
+    @property
+    def score_options(self) -> dict[str, Any]:
+        """What to pass to `score()` beside the reply and the truth."""
+        return self._examples.config.score_options() | self._named(self.question.score_options)
+
+    @property
+    def info(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            **self._examples.info,
+            **self.question.facts,
+            "score_options": self.score_options,
+        }
+
+    @property
+    def image_bytes(self) -> bytes | None:
+        """The PNG or JPEG that the model gets. It is made once, however many rollouts ask at a time."""
+        make = self.question.picture
+        if make is None:
+            return None
+
+        def encoded() -> bytes:
+            picture = make()
+            return picture if isinstance(picture, bytes) else images.encode(picture)
+
+        with self._encoding:
+            if self._encoded is None:
+                self._encoded = self._named(encoded)
+            return self._encoded
+
+    @property
+    def image(self) -> Image.Image | None:
+        encoded = self.image_bytes
+        return None if encoded is None else images.as_seen(encoded)
+
+    def messages(self) -> list[Message]:
+        """The prompt in OpenAI's chat format."""
+        encoded = self.image_bytes
+        url = None if encoded is None else images.to_data_url(encoded)
+        return chat_messages(self.question.text, url, self._examples.config.system_prompt)
+
+    def text_messages(self) -> list[Message]:
+        """The prompt with plain strings as content, for frameworks that carry the image beside it."""
+        return chat_messages(self.question.text, None, self._examples.config.system_prompt)
+
+    def _named(self, read: Callable[[], Any]) -> Any:
+        try:
+            return read()
+        except VisgeoError as error:
+            raise VisgeoError(
+                f"Example {self.id} of {self._examples.split.origin.dataset}: {error}"
+            ) from None
+
+
+@dataclass(frozen=True, repr=False)
+class Examples(Sequence[Example]):
+    """A lazy sequence. `info` is what all its examples have in common."""
+
+    split: Split
+    config: Config
+    info: dict[str, Any]
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} examples of {self.split.origin.dataset}>"
+
+    def __len__(self) -> int:
+        return self.split.count
+
+    @overload
+    def __getitem__(self, index: int) -> Example: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Examples": ...
+    def __getitem__(self, index: int | slice) -> "Example | Examples":
+        chosen = range(len(self))[index]
+        if isinstance(chosen, range):
+            return replace(self, split=self.split.select(chosen))
+        return Example(self, chosen)

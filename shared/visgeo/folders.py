@@ -1,0 +1,105 @@
+"""Finds the files that annotations name, and never one outside the dataset."""
+
+import os
+import posixpath
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection
+from pathlib import Path
+
+from visgeo.errors import VisgeoError, brief
+from visgeo.files import fold, list_files, split_of_path
+
+
+def name_parts(name: str) -> list[str]:
+    """The steps of a path as any system writes it."""
+    return posixpath.normpath(name.strip().replace("\\", "/")).split("/")
+
+
+class Folder:
+    """An index of a dataset's files. `images_dir` is a second folder, which is searched first."""
+
+    def __init__(self, root: Path, images_dir: Path | None = None) -> None:
+        if images_dir is not None and not images_dir.is_dir():
+            raise VisgeoError(f"images_dir {str(images_dir)!r} is not a folder. Check the path.")
+        self.root = root
+        self.images_dir = images_dir
+        self.files = list_files(root)
+        self.extra_files = list_files(images_dir) if images_dir else []
+        self._allowed = tuple(os.path.realpath(top) + os.sep for top in (root, images_dir) if top)
+        self._real_parents: dict[str, str] = {}
+        self._by_name: dict[str, list[Path]] = defaultdict(list)
+        for path in dict.fromkeys([*self.extra_files, *self.files]):
+            self._by_name[fold(path.name)].append(path)
+
+    def with_suffix(self, suffixes: Collection[str]) -> list[Path]:
+        return [path for path in self.files if path.suffix.lower() in suffixes]
+
+    def parts(self, path: Path) -> tuple[str, ...]:
+        """The steps from the dataset's folder to `path`."""
+        for top in (self.root, self.images_dir):
+            if top and path.parts[: len(top.parts)] == top.parts:
+                return path.parts[len(top.parts) :]
+        return (path.name,)
+
+    def id_of(self, path: Path) -> str:
+        """A name for `path` that is the same on every system."""
+        return unicodedata.normalize("NFC", "/".join(self.parts(path)))
+
+    def split(self, path: Path) -> str | None:
+        """The split that the folders above `path` are named for."""
+        return split_of_path(self.parts(path)[:-1])
+
+    def named(self, name: str) -> list[Path]:
+        return self._by_name.get(fold(name), [])
+
+    def find(self, name: str, near: Path, split: str | None = None) -> Path:
+        """The file meant by `name` in an annotation file that lies in the folder `near`.
+
+        Exports keep paths of the machine they were made on, so only the file's own name must match.
+        """
+        steps = name_parts(name)
+        candidates = self.named(steps[-1])
+        if not candidates:
+            raise VisgeoError(
+                f"No file {brief(name)} is inside {self.root}, and files outside it are never read. "
+                "Add it, or name the folder of images in images_dir."
+            )
+        return self.closest(candidates, steps, near, split)
+
+    def closest(self, candidates: list[Path], steps: list[str], near: Path, split: str | None) -> Path:
+        """Of files with one name, that which fits the rest of `steps` best, and then lies nearest."""
+
+        def fit(path: Path) -> tuple[int, ...]:
+            tail = _shared([fold(step) for step in steps[::-1]], [fold(step) for step in path.parts[::-1]])
+            same_split = split is not None and self.split(path) == split
+            preferred = self.images_dir is not None and path.is_relative_to(self.images_dir)
+            shared = _shared(near.parts, path.parts)
+            return tail, preferred, same_split, shared, path.parent == near, path.name == steps[-1]
+
+        best = candidates[0]
+        if len(candidates) > 1:
+            best, second = sorted(candidates, key=fit, reverse=True)[:2]
+            if fit(best) == fit(second) and not best.samefile(second):
+                raise VisgeoError(
+                    f"{steps[-1]!r} could be {best} or {second}. Name its folder, or set images_dir."
+                )
+        return self.inside(best)
+
+    def inside(self, path: Path) -> Path:
+        """`path`, unless a link takes it out of the dataset."""
+        parent = os.path.dirname(path)  # noqa: PTH120 - several times faster, once per image
+        if parent not in self._real_parents:
+            self._real_parents[parent] = os.path.realpath(parent) + os.sep
+        real = os.path.realpath(path) if path.is_symlink() else self._real_parents[parent]
+        if not real.startswith(self._allowed):
+            raise VisgeoError(
+                f"{path} is a link to {real}, outside the dataset. Name that folder in images_dir."
+            )
+        return path
+
+
+def _shared(one: Collection[str], other: Collection[str]) -> int:
+    """How many leading steps two paths share."""
+    differences = (count for count, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))

@@ -1,0 +1,173 @@
+"""Opens pictures as a person would see them, and encodes them as providers accept them."""
+
+import base64
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image
+
+from visgeo.errors import VisgeoError, first_line
+
+MAX_PIXELS = 100_000_000
+MAX_ENCODED_BYTES = 3_500_000
+IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".jfif", ".webp", ".bmp", ".gif", ".tif", ".tiff"})
+
+Size = tuple[int, int]
+ImageSource = Image.Image | bytes | Path | str
+
+# Leaves out formats that Pillow hands to other programs, such as EPS.
+_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "PPM")
+_TURN_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    """What a file says of its picture, without decoding it."""
+
+    stored_size: Size
+    orientation: int
+
+    @property
+    def size(self) -> Size:
+        """Width and height of the upright picture."""
+        width, height = self.stored_size
+        return (height, width) if self.orientation >= 5 else (width, height)
+
+
+def _too_large(size: str) -> VisgeoError:
+    return VisgeoError(
+        f"The image is {size}over the limit of {MAX_PIXELS // 10**6} megapixels. Scale it down."
+    )
+
+
+@contextmanager
+def _opened(source: ImageSource) -> Iterator[Image.Image]:
+    if isinstance(source, Image.Image):
+        image = source
+    else:
+        with _readable(), warnings.catch_warnings():
+            warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # our own limit follows
+            image = Image.open(io.BytesIO(source) if isinstance(source, bytes) else source, formats=_FORMATS)
+    try:
+        if image.width * image.height > MAX_PIXELS:
+            raise _too_large(f"{image.width}×{image.height}, ")
+        with _readable():
+            yield image
+    finally:
+        if image is not source:
+            image.close()
+
+
+@contextmanager
+def _readable() -> Iterator[None]:
+    try:
+        yield
+    except VisgeoError:
+        raise
+    except Image.DecompressionBombError:
+        raise _too_large("") from None
+    except Image.UnidentifiedImageError:
+        raise VisgeoError("This is not an image that can be read. Save it as PNG or JPEG.") from None
+    except (OSError, SyntaxError, ValueError) as error:
+        raise VisgeoError(f"The image can't be read ({first_line(error)}). Replace or remove it.") from None
+
+
+def _orientation(image: Image.Image) -> int:
+    # Pillow turns a TIFF by itself, and would decode a whole PNG to look for EXIF behind its pixels.
+    if image.format == "TIFF" or (image.format == "PNG" and "exif" not in image.info):
+        return 1
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    return orientation if orientation in _TURN_UPRIGHT else 1
+
+
+def read_header(source: ImageSource) -> Header:
+    with _opened(source) as image:
+        return Header(image.size, _orientation(image))
+
+
+def _to_eight_bits(image: Image.Image) -> Image.Image:
+    """Pillow's own conversion clips at 255, which turns a 16-bit picture white."""
+    values = np.nan_to_num(np.asarray(image, dtype=np.float32))
+    peak = float(values.max(initial=0))
+    if image.mode.startswith("I;16") or peak > 255:
+        white = max(65535.0, peak)
+    else:
+        white = 1.0 if image.mode == "F" and peak <= 1 else 255.0
+    if isinstance(clear := image.info.get("transparency"), int):
+        values = np.where(values == clear, white, values)
+    return Image.fromarray(np.rint(np.clip(values * (255 / white), 0, 255)).astype(np.uint8))
+
+
+def as_seen(source: ImageSource) -> Image.Image:
+    """The picture upright, in RGB, and on white where it is transparent."""
+    with _opened(source) as image:
+        orientation = _orientation(image)
+        if image.mode.startswith(("I", "F")):
+            image = _to_eight_bits(image)
+        if image.has_transparency_data:
+            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        image = image.convert("RGB")
+    image.info = {}
+    return image.transpose(_TURN_UPRIGHT[orientation]) if orientation > 1 else image
+
+
+def fit_to_patches(size: Size, max_size: int, patch_size: int) -> Size:
+    """The nearest size within `max_size` whose sides are multiples of `patch_size`."""
+    longest = max_size // patch_size * patch_size
+    scale = min(1.0, longest / max(size))
+    width, height = (max(1, int(side * scale / patch_size + 0.5)) * patch_size for side in size)
+    return width, height
+
+
+def save_bytes(image: Image.Image, file_format: str, **settings: int | bool) -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, format=file_format, **settings)
+    return buffer.getvalue()
+
+
+def encode(image: Image.Image) -> bytes:
+    """An RGB PNG or, where that is too large for some provider, a JPEG."""
+    if image.mode != "RGB":
+        image = image.convert("RGB")
+    encoded = save_bytes(image, "PNG", compress_level=3)
+    for quality in (92, 80, 60, 40, 20):
+        if len(encoded) <= MAX_ENCODED_BYTES:
+            break
+        encoded = save_bytes(image, "JPEG", quality=quality)
+    if len(encoded) > MAX_ENCODED_BYTES:
+        raise VisgeoError(f"The image takes over {MAX_ENCODED_BYTES / 1e6} MB even as a JPEG. Scale it down.")
+    return encoded
+
+
+def as_sent(source: bytes | Path) -> Image.Image | bytes:
+    """A file that every provider would show as we do is sent as it is; any other is made so."""
+    with _opened(source) as image:
+        seen = as_seen(image)  # also proves that it can be decoded
+        plain = image.format in ("PNG", "JPEG") and image.mode == "RGB" and not image.has_transparency_data
+        plain = plain and not getattr(image, "is_animated", False) and not image.getexif()
+    encoded = source if isinstance(source, bytes) else source.read_bytes() if plain else b""
+    return encoded if plain and len(encoded) <= MAX_ENCODED_BYTES else seen
+
+
+def to_data_url(encoded: bytes) -> str:
+    kind = "png" if encoded.startswith(b"\x89PNG") else "jpeg"
+    return f"data:image/{kind};base64,{base64.b64encode(encoded).decode('ascii')}"
+
+
+def from_data_url(url: str) -> Image.Image:
+    with _readable():
+        encoded = base64.b64decode(url.partition(",")[2])
+    return as_seen(encoded)

@@ -1,0 +1,1 @@
+"""Shows runs as a page and in the terminal."""

@@ -1,0 +1,102 @@
+"""What an environment adds to reports and previews. It is all plain data, which the core shows as text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from PIL import Image
+
+from visgeo import images
+from visgeo.examples import Examples
+from visgeo.runs.rollout import Rollout
+from visgeo.runs.stats import Estimate, Rows
+
+Cell = Estimate | float | int | str | None
+
+
+@dataclass(frozen=True)
+class Table:
+    key: str  # its name under `--json`
+    title: str
+    rows: dict[str, dict[str, Cell]]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Mark:
+    shape: str  # "box" and "line" take x1, y1, x2, y2; "dot" takes x, y, radius
+    at: Sequence[float]
+    style: str = "plain"  # or "hit", "miss", "extra", "faint"
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """Marks over an optional image, in a frame of `size`."""
+
+    caption: str
+    size: tuple[float, float]
+    image: bytes | None = None
+    marks: Sequence[Mark] = ()
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    drawings: Sequence[Drawing]
+    legend: dict[str, str] = field(default_factory=dict)  # name: colour as #rrggbb
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Hint:
+    """Something that the reader should act on."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Card:
+    """One rollout in the gallery."""
+
+    drawings: Sequence[Drawing] = ()
+    text: str = ""
+    category: str = ""
+
+
+Block = Table | Figure | Hint
+
+
+def thumbnail(image: Image.Image, longest: int) -> bytes:
+    small = image.copy()
+    small.thumbnail((longest, longest), Image.Resampling.LANCZOS)
+    as_palette = images.save_bytes(small.quantize(16), "PNG")
+    # Line art is smaller and sharper with a palette; photographs are not.
+    if small.convert("L").entropy() < 3.5 and len(as_palette) < 40_000:
+        return as_palette
+    return images.save_bytes(small, "JPEG", quality=72)
+
+
+class View:
+    """One is made for each run. As it stands, it suits any benchmark."""
+
+    legend: tuple[tuple[str, str], ...] = ()  # the gallery's mark styles, and what each means
+
+    def measure(self, rollout: Rollout) -> dict[str, Any]:
+        """Columns to keep for `blocks`, the same for every scored rollout."""
+        return {}
+
+    def blocks(self, rows: Rows) -> list[Block]:
+        return []
+
+    def card(self, rollout: Rollout) -> Card:
+        image = rollout.image()
+        drawings = [Drawing("Picture", image.size, thumbnail(image, 480))] if image else []
+        return Card(drawings, f"Truth: {rollout.truth}")
+
+    def preview(self, examples: Examples, count: int) -> list[tuple[Image.Image, str]]:
+        """Pictures with the truth on them, and their captions."""
+        blank = Image.new("RGB", (480, 8), "white")
+        return [
+            (one.image or blank, f"{one.id}\n{one.question.text}\n{one.truth}") for one in examples[:count]
+        ]

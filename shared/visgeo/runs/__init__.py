@@ -1,0 +1,1 @@
+"""Saved runs: reading, statistics, comparing and rescoring."""

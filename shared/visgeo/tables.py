@@ -1,0 +1,153 @@
+"""One way to read rows, whether they came from the hub or from parquet files."""
+
+import bisect
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, Protocol
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from visgeo.errors import VisgeoError, first_line
+from visgeo.folders import Folder
+
+
+class Table(Protocol):
+    name: str
+    columns: list[str]
+    schema: Any
+
+    def __len__(self) -> int: ...
+    def column(self, name: str) -> Any: ...
+    def cell(self, name: str, row: int) -> Any: ...
+    def where(self, row: int) -> str: ...
+    def image(self, name: str, row: int) -> bytes | Path: ...
+
+
+class MemoryTable:
+    """An Arrow table. Those that `datasets` loads are mapped from disk."""
+
+    def __init__(self, table: Any, name: str, folder: Path | None = None) -> None:
+        self._table = table
+        self._folder = None if folder is None else Folder(folder)
+        self.name = name
+        self.columns = list(table.column_names)
+        self.schema = table.schema
+
+    def __len__(self) -> int:
+        return self._table.num_rows
+
+    def column(self, name: str) -> Any:
+        return self._table.column(name)
+
+    def cell(self, name: str, row: int) -> Any:
+        return self._table.column(name)[row].as_py()
+
+    def where(self, row: int) -> str:
+        return f"{self.name}, row {row}"
+
+    def image(self, name: str, row: int) -> bytes | Path:
+        found = _image_in(self.cell(name, row))
+        if isinstance(found, bytes):
+            return found
+        # In hub data, `datasets` itself writes the paths, for the files that it has downloaded.
+        return Path(found) if self._folder is None else self._folder.find(found, self._folder.root)
+
+
+class ParquetTable:
+    """Parquet files as one table. A cell costs one row group, so that images are not all read."""
+
+    def __init__(self, files: Sequence[Path], name: str) -> None:
+        self.name = name
+        self._files = files
+        self._groups: list[tuple[Path, int]] = []
+        self._first_rows: dict[Path, int] = {}
+        counts: list[int] = []
+        total = 0
+        for path in files:
+            metadata, schema = _read(path, lambda file: (file.metadata, file.schema_arrow))
+            if path == files[0]:
+                self.schema, self.columns = schema, schema.names
+            elif set(schema.names) != set(self.columns):
+                raise VisgeoError(f"{path} has other columns than {files[0]}. Keep one dataset in a folder.")
+            self._first_rows[path] = total
+            total += metadata.num_rows
+            for group in range(metadata.num_row_groups):
+                self._groups.append((path, group))
+                counts.append(metadata.row_group(group).num_rows)
+        self._starts = [0, *accumulate(counts)]
+        self._group_column = lru_cache(maxsize=12)(self._read_group)
+        self._folder = lru_cache(maxsize=4)(Folder)
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def _read_group(self, name: str, position: int) -> Any:
+        path, group = self._groups[position]
+        return _read(path, lambda file: file.read_row_group(group, columns=[name]).column(0))
+
+    def _position(self, row: int) -> int:
+        return bisect.bisect_right(self._starts, row) - 1
+
+    def column(self, name: str) -> Any:
+        parts = [_read(path, lambda file: file.read(columns=[name])) for path in self._files]
+        try:
+            return pa.concat_tables(parts, promote_options="permissive").column(0)
+        except pa.ArrowException:
+            raise VisgeoError(
+                f"The files of {self.name} differ in the type of {name!r}. Save them alike."
+            ) from None
+
+    def cell(self, name: str, row: int) -> Any:
+        position = self._position(row)
+        return self._group_column(name, position)[row - self._starts[position]].as_py()
+
+    def where(self, row: int) -> str:
+        path = self._groups[self._position(row)][0]
+        return f"{path}, row {row - self._first_rows[path]}"
+
+    def image(self, name: str, row: int) -> bytes | Path:
+        found = _image_in(self.cell(name, row))
+        if isinstance(found, bytes):
+            return found
+        source = Path(self.name)
+        near = self._groups[self._position(row)][0].parent
+        return self._folder(source if source.is_dir() else source.parent).find(found, near)
+
+
+def _read(path: Path, read: Any) -> Any:
+    try:
+        with pq.ParquetFile(path) as file:
+            return read(file)
+    except (OSError, pa.ArrowException) as error:
+        raise VisgeoError(f"{path} can't be read as parquet ({first_line(error)}). Save it again.") from None
+
+
+def _image_in(cell: Any) -> bytes | str:
+    found = (cell.get("bytes") or cell.get("path")) if isinstance(cell, dict) else cell
+    if not found or not isinstance(found, bytes | str):
+        raise VisgeoError("The row holds no image. Fill or remove it.")
+    return found
+
+
+def plain_name(name: object) -> str:
+    """A column's name without case, spaces, punctuation or a unit in brackets."""
+    return re.sub(r"\(.*?\)|\[.*?\]|[\W_]", "", str(name).casefold())
+
+
+def column_named(columns: Iterable[str], *names: str) -> str | None:
+    """The column that matches the earliest of `names`, however it is spelled."""
+    by_plain = {plain_name(column): column for column in reversed(list(columns))}
+    return next((by_plain[plain] for plain in map(plain_name, names) if plain in by_plain), None)
+
+
+def require_column(table: Table, *names: str) -> str:
+    column = column_named(table.columns, *names)
+    if column is None:
+        raise VisgeoError(
+            f"{table.name} has no column {names[0]!r}; found: {', '.join(table.columns)}. Rename or add it."
+        )
+    return column

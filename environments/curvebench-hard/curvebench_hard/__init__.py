@@ -1,0 +1,33 @@
+"""curvebench-hard: a picture of nested curves to its containment tree."""
+
+from typing import TYPE_CHECKING, Any
+
+from curvebench_hard._core import VERSION
+
+# isort: split
+from curvebench_hard.scoring import score
+from visgeo.package import lazy_attributes
+
+if TYPE_CHECKING:
+    from verifiers import SingleTurnEnv
+
+    from visgeo.examples import Examples
+
+__version__ = VERSION
+__all__ = ["Env", "Harness", "Taskset", "examples", "load_environment", "score", "tree_from_image"]
+__getattr__ = lazy_attributes(__name__, tree_from_image="regions")
+
+
+def load_environment(**args: Any) -> "SingleTurnEnv":
+    """The environment that `vf-eval` runs. `visgeo list` shows the arguments."""
+    from curvebench_hard.benchmark import BENCHMARK
+    from visgeo.adapters import classic
+
+    return classic.load_environment(BENCHMARK, **args)
+
+
+def examples(subset: str = "eval", **args: Any) -> "Examples":
+    """The `"eval"` or `"train"` examples, as a lazy sequence. Takes the arguments of `load_environment`."""
+    from curvebench_hard.benchmark import BENCHMARK
+
+    return BENCHMARK.examples(subset, **args)

@@ -1,0 +1,102 @@
+"""How curves look in reports and previews."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from curvebench_hard.parsing import read_answer
+from curvebench_hard.regions import find_regions
+from curvebench_hard.tree_drawing import draw_tree, unmatched_nodes
+from visgeo.examples import Examples
+from visgeo.report.view import Block, Card, Cell, Drawing, Table, View, thumbnail
+from visgeo.runs.rollout import Rollout
+from visgeo.runs.stats import Rows
+from visgeo.trees import depths_of, tree_from_truth
+
+_COUNT_BINS = (0, 6, 11, 21, 41, 81)
+_MAX_DRAWN_NODES = 250
+# Light and dark take turns, so that neighbouring regions differ without colour too.
+_DEPTH_COLOURS = np.array(
+    [(253, 231, 160), (120, 178, 222), (250, 205, 180), (96, 186, 160), (226, 208, 236), (232, 140, 96)],
+    np.uint8,
+)
+
+
+def _bins(counts: Any, starts: Sequence[int]) -> dict[str, Any]:
+    closed = {
+        f"{low}–{high - 1}": (counts >= low) & (counts < high)
+        for low, high in zip(starts, starts[1:], strict=False)
+    }
+    return closed | {f"{starts[-1]}+": counts >= starts[-1]}
+
+
+class CurveView(View):
+    legend = (("miss", "region that the model missed or misplaced"), ("extra", "region that is not there"))
+
+    def measure(self, rollout: Rollout) -> dict[str, Any]:
+        return {name: rollout.info[name] for name in ("category", "curve_count", "depth")}
+
+    def blocks(self, rows: Rows) -> list[Block]:
+        def table(name: str, groups: dict[str, Any], note: str = "") -> Table:
+            def figures(where: Any) -> dict[str, Cell]:
+                return {
+                    "examples": len(np.unique(rows.example[where])),
+                    "rooted": rows.mean(rows["tree_reward"], where),
+                    "unrooted": rows.mean(rows["unrooted_tree_match"], where),
+                    "count_right": rows.mean(rows["node_count_reward"], where),
+                }
+
+            found = {group: figures(where) for group, where in groups.items() if where.any()}
+            return Table(f"by_{name}", f"Accuracy by {name.replace('_', ' ')}", found, note)
+
+        def each(column: str) -> dict[str, Any]:
+            return {str(value): rows[column] == value for value in np.unique(rows[column])}
+
+        note = "Rooted is the reward's test. Unrooted is the published benchmark's, which also accepts some wrong nestings."
+        return [
+            table("category", each("category"), note),
+            table("curve_count", _bins(rows["curve_count"], _COUNT_BINS)),
+            table("depth", each("depth")),
+        ]
+
+    def card(self, rollout: Rollout) -> Card:
+        truth = tree_from_truth(rollout.truth)
+        answer = read_answer(rollout.reply, rollout.options["starts_in_think"])
+        predicted = answer.tree() if answer else None
+        text = f"{len(truth) - 1} curves, depth {rollout.info['depth']}."
+        if answer:
+            text += f" The model counted {answer.curves[:12]}."
+            text += "" if predicted else " Its edges form no tree around region 0."
+        drawings = []
+        if image := rollout.image():
+            drawings.append(Drawing("Picture", image.size, thumbnail(image, 560)))
+        if max(len(truth), len(predicted or ())) > _MAX_DRAWN_NODES:
+            text += " The trees are too large to draw."
+        elif predicted is None:
+            drawings.append(draw_tree("True tree", truth, set(), "miss"))
+        else:
+            missed, extra = unmatched_nodes(truth, predicted)
+            drawings.append(draw_tree("True tree", truth, missed, "miss"))
+            drawings.append(draw_tree("Predicted tree", predicted, extra, "extra"))
+        return Card(drawings, text, rollout.info["category"])
+
+    def preview(self, examples: Examples, count: int) -> list[tuple[Image.Image, str]]:
+        """Each region is tinted by its depth."""
+        tiles = []
+        for example in examples[:count]:
+            image, info = example.image, example.info
+            assert image is not None
+            regions = find_regions(image)
+            depth = np.array([*depths_of(regions.tree), 0])[regions.node_of_label][regions.labels]
+            tinted = np.where(
+                depth[..., None] > 0, _DEPTH_COLOURS[(depth - 1) % len(_DEPTH_COLOURS)], np.asarray(image)
+            )
+            tiles.append(
+                (
+                    Image.fromarray(tinted),
+                    f"{example.id}\n{info['curve_count']} curves, depth {info['depth']}",
+                )
+            )
+        return tiles

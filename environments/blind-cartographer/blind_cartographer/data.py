@@ -1,0 +1,139 @@
+"""Finds the places and their labels: from the built-in mask, a table, a raster or the user's points."""
+
+from pathlib import Path
+
+import numpy as np
+
+from blind_cartographer import gridding, points, rasters, splits
+from blind_cartographer.config import DEFAULT_REPO, CartographerConfig
+from blind_cartographer.grid import Places, cell_centres, within
+from blind_cartographer.mask import MASK_VERSION, is_land
+from blind_cartographer.prompt import write_prompt
+from visgeo.errors import Problems, VisgeoError
+from visgeo.examples import Data, Origin, Question, Split
+from visgeo.files import content_hash, list_files
+from visgeo.sources import load_tables, holds_tables
+
+_FINEST_USEFUL = 0.5
+_TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
+_RASTER_SUFFIXES = (".tif", ".tiff", ".vrt", ".nc", ".asc", ".img", ".jp2")
+
+
+def load(config: CartographerConfig, problems: Problems) -> Data:
+    path = _only_file(config.path) if config.path else None
+    if config.source == "builtin":
+        form = "land mask"
+    else:
+        form = "grid" if path is None else config.source_format or _guess_format(path)
+    if form == "points":
+        assert path is not None
+        places, origin = _points(config, path, problems)
+    else:
+        places, origin = _cells(config, form, path, problems)
+        if path is None and config.dataset_repo_id == DEFAULT_REPO and config.resolution < _FINEST_USEFUL:
+            problems.warn(
+                "",
+                f"resolution={config.resolution} is below {_FINEST_USEFUL}°, where the default data's labels near "
+                "coasts are less sure and the grid is very large.",
+            )
+    if not len(places):
+        raise VisgeoError(
+            f"{origin.dataset} has no place to ask about. Check bbox; a small raster needs a finer resolution."
+        )
+    variant = {
+        "resolution": None if form == "points" else config.resolution,
+        "land_values": config.land_values,
+    }
+    origin = Origin(origin.source, origin.dataset, origin.revision, variant, origin.licence)
+    region = {"bbox": list(config.bbox)} if config.bbox else {}
+
+    def id_at(index: int) -> str:
+        return f"{places.lats[index] + 0.0:.12g},{places.lons[index] + 0.0:.12g}"
+
+    def question_at(index: int) -> Question:
+        lat, lon = float(places.lats[index]), float(places.lons[index])
+        return Question(write_prompt(lat, lon), int(places.land[index]), {"lat": lat, "lon": lon, **region})
+
+    everything = Split(origin, len(places), id_at, question_at)
+    evaluation, train = splits.split(places, config)
+    labels = [
+        f"{name} ({count:,})"
+        for name, count in (("land", places.land.sum()), ("water", (~places.land).sum()))
+    ]
+    return Data(form, everything.select(evaluation), lambda: everything.select(train), labels)
+
+
+def _only_file(path: Path) -> Path:
+    """A folder stands for its parquet files, or for its one raster or CSV file."""
+    if not path.is_dir() or holds_tables(path):
+        return path
+    files = [file for file in list_files(path) if file.suffix.lower() in (".csv", ".tsv", *_RASTER_SUFFIXES)]
+    if len(files) != 1:
+        raise VisgeoError(
+            f"{path} holds {len(files)} raster or CSV files, and no parquet. Name the file to use."
+        )
+    return files[0]
+
+
+def _guess_format(path: Path) -> str:
+    if holds_tables(path):
+        return "grid"
+    return "points" if path.suffix.lower() in _TEXT_SUFFIXES else "raster"
+
+
+def _file_origin(path: Path) -> Origin:
+    return Origin("local", str(path), content_hash([path]))
+
+
+def _table(config: CartographerConfig, path: Path | None, problems: Problems) -> tuple[Places, Origin]:
+    if path is not None and not holds_tables(path):
+        return points.from_csv(path, config.land_values, problems), _file_origin(path)
+    tables = load_tables(config)
+    only = len(tables.splits) == 1 and "dataset_split" not in config.model_fields_set
+    table = tables.get(next(iter(tables.splits)) if only else config.dataset_split)
+    return points.from_table(table, config.land_values, problems), tables.origin
+
+
+def _points(config: CartographerConfig, path: Path, problems: Problems) -> tuple[Places, Origin]:
+    places, origin = _table(config, path, problems)
+    if config.bbox:
+        places = places.where(within(config.bbox, places.lats, places.lons))
+    # A repeat could land in both train and eval.
+    _, first, same = np.unique(places.lats + 1j * places.lons, return_index=True, return_inverse=True)
+    for index in np.flatnonzero(places.land != places.land[first][same]):
+        problems.error(
+            path, f"{places.lats[index]}, {places.lons[index]} is both land and water. Keep one row."
+        )
+    if len(first) < len(places):
+        problems.warn(path, f"{len(places) - len(first):,} repeated points are asked once.")
+    return Places(places.lats[first], places.lons[first], places.land[first]), origin
+
+
+def _cells(
+    config: CartographerConfig, form: str, path: Path | None, problems: Problems
+) -> tuple[Places, Origin]:
+    lats, lons = cell_centres(config.resolution, config.bbox)
+    if form == "land mask":
+        origin = Origin("builtin", "Natural Earth land mask", MASK_VERSION, licence="cc0-1.0")
+        return Places(lats, lons, is_land(lats, lons)), origin
+    if form == "grid":
+        table, origin = _table(config, path, problems)
+        gridding.cross_check(table, origin.dataset)
+        return gridding.nearest(table, lats, lons, config.resolution, problems), origin
+    assert path is not None
+    values = rasters.sample(path, lats, lons)
+    known = ~np.isnan(values)
+    kinds = np.unique(values[known])
+    if config.land_values is None and not set(kinds[:3]) <= {0, 1}:
+        shown = ", ".join(f"{value:g}" for value in kinds[:12])
+        raise VisgeoError(
+            f"{path} holds values other than 0 and 1 ({shown}). List those that are land in land_values."
+        )
+    # A float32 raster holds 0.1 as 0.10000000149.
+    land = np.isin(values.astype(np.float32), np.array(config.land_values or [1], np.float32))
+    if known.any() and len(np.unique(land[known])) == 1:
+        problems.warn(
+            path,
+            f"every cell is {'land' if land.any() else 'water'}. Check land_values and the nodata value.",
+        )
+    return Places(lats, lons, land).where(known), _file_origin(path)

@@ -1,0 +1,52 @@
+"""Turns a table like the hub dataset into cells, after checking it against the land mask."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from blind_cartographer.grid import Floats, Places, wrapped
+from blind_cartographer.mask import is_land
+from visgeo.errors import Problems, VisgeoError
+
+MIN_AGREEMENT = 0.8
+
+_CHECKED_POINTS = 50_000
+# Moving each centre this far north, and less far west, settles ties in that order.
+_NUDGE_NORTH, _NUDGE_WEST = 1e-7, 1e-10
+_MAX_SPACINGS = 2
+
+
+def cross_check(points: Places, name: str) -> None:
+    chosen = np.linspace(0, len(points) - 1, min(len(points), _CHECKED_POINTS)).astype(int)
+    lats, lons, land = points.lats[chosen], points.lons[chosen], points.land[chosen]
+    agreement = float(np.mean(is_land(lats, lons) == land))
+    if agreement >= MIN_AGREEMENT:
+        return
+    cause = (
+        "Its labels look flipped" if agreement <= 1 - MIN_AGREEMENT else "Its axes may be swapped or mirrored"
+    )
+    raise VisgeoError(
+        f"{name} has only {agreement:.0%} agreement with the built-in land mask; {MIN_AGREEMENT:.0%} is needed. "
+        f'{cause}. Fix it, use source="builtin", or ask a local file as it is with source_format="points".'
+    )
+
+
+def _plane(lats: Floats, lons: Floats) -> Floats:
+    return np.column_stack([lats + 91, (wrapped(lons) + 180) % 360 % 360])
+
+
+def nearest(points: Places, lats: Floats, lons: Floats, resolution: float, problems: Problems) -> Places:
+    """Each cell takes the label of the nearest point, in degrees. Cells far from all are left out."""
+    tree = KDTree(_plane(points.lats, points.lons), boxsize=[1000, 360])
+    distances, found = tree.query(_plane(lats + _NUDGE_NORTH, lons - _NUDGE_WEST))
+    probes = tree.data[:: max(1, len(points) // 1000)]
+    # The fourth neighbour is on the other axis too, however much finer one axis is than the other.
+    spacing = float(np.max(tree.query(probes, k=min(5, len(points)))[0]))
+    spacing = max(
+        spacing, *(np.median(np.diff(axis)) for axis in map(np.unique, tree.data.T) if len(axis) > 1), 0
+    )
+    covered = distances <= max(_MAX_SPACINGS * spacing, resolution)
+    if not covered.all():
+        problems.warn(
+            "", f"{np.sum(~covered):,} cells are far from every point of the table, and are left out."
+        )
+    return Places(lats, lons, points.land[found]).where(covered)

@@ -1,0 +1,64 @@
+"""Reads land or water from a reply, and P(land) from its log-probabilities."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from visgeo.answers import Reply, answer_span, last_boxed_span, visible_text, without_special_tokens
+
+_DRESSING = re.compile(
+    r"\\(?:text[a-z]{0,6}|math[a-z]{2,6}|boldsymbol|bm|bf|rm|it|emph|mbox|boxed|fbox|displaystyle|operatorname"
+    r"|[Ll]arge|[Hh]uge|q?quad)(?![A-Za-z])|\\[,;:! ]|[\s${}~]"
+)
+_ANSWERS = {"1": (1, True), "0": (0, True), "land": (1, False), "water": (0, False)}
+
+
+class Answer(NamedTuple):
+    label: int
+    is_digit: bool
+
+
+def _answer_in(box: str) -> Answer | None:
+    found = _ANSWERS.get(_DRESSING.sub("", without_special_tokens(box)).lower())
+    return Answer(*found) if found else None
+
+
+def read_answer(reply: Reply, starts_in_think: bool = False) -> Answer | None:
+    text = visible_text(reply, starts_in_think)
+    span = last_boxed_span(text)
+    return _answer_in(text[span[0] : span[1]]) if span else None
+
+
+def land_probability(tokens: Sequence[Mapping[str, Any]], starts_in_think: bool = False) -> float | None:
+    """P(land) at the token that carries the boxed digit, from a chat completion's `logprobs.content`."""
+    texts = [str(token.get("token") or "") for token in tokens]
+    text = "".join(texts)
+    start, end = answer_span(text, starts_in_think)
+    span = last_boxed_span(text[start:end])
+    box = text[start + span[0] : start + span[1]] if span else ""
+    answer = _answer_in(box)
+    if span is None or answer is None or not answer.is_digit:
+        return None
+    offset = start + span[0] + box.index(str(answer.label))
+    position = 0
+    while offset >= len(texts[position]):
+        offset -= len(texts[position])
+        position += 1
+
+    carrier = tokens[position]
+    if not carrier.get("top_logprobs"):
+        return None
+    lead = _DRESSING.sub("", texts[position][:offset])
+    # The sampled token may be missing from the top ones. Two ids may also share a spelling, and both count.
+    rivals = list(carrier["top_logprobs"])
+    if all(rival.get("token") != texts[position] for rival in rivals):
+        rivals.append(carrier)
+    mass = {"0": 0.0, "1": 0.0}
+    for rival in rivals:
+        digit = _DRESSING.sub("", str(rival.get("token"))).removeprefix(lead).rstrip(".")
+        logprob = rival.get("logprob")
+        if digit in mass and isinstance(logprob, int | float) and not math.isnan(logprob):
+            mass[digit] += math.exp(min(logprob, 0))
+    total = mass["0"] + mass["1"]
+    return mass["1"] / total if total else None

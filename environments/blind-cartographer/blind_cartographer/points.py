@@ -1,0 +1,186 @@
+"""Reads latitude, longitude and label from a CSV file or a table."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from blind_cartographer.grid import Places, wrapped
+from visgeo.errors import Problems, VisgeoError, brief
+from visgeo.files import read_text
+from visgeo.tables import Table, column_named
+
+_LATITUDES = (
+    "lat",
+    "latitude",
+    "lat_deg",
+    "latitude_deg",
+    "center_lat",
+    "lat_center",
+    "decimal_latitude",
+    "y",
+)
+_LONGITUDES = (
+    *("lon", "longitude", "lng", "long", "lon_deg", "longitude_deg"),
+    *("center_lon", "lon_center", "decimal_longitude", "x"),
+)
+_LAND_LABELS = (
+    "is_land",
+    "land",
+    "land_mask",
+    "land_label",
+    "label",
+    "land_or_water",
+    "land_water",
+    "answer",
+)
+_WATER_LABELS = ("is_water", "water", "is_ocean", "ocean", "is_sea")
+_VAGUE_LABELS = ("labels", "truth", "ground_truth", "target", "class", "value", "mask", "surface", "type")
+_SURFACES = {"land": True, "water": False, "sea": False, "ocean": False}
+_FLAGS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+_DEGREES = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*°?\s*([nsew]?)")
+_HEADER_SEARCH = 50  # rows
+
+Row = tuple[int, Any, Any, Any]  # its number, then latitude, longitude and label as they are written
+
+
+def _columns(names: Sequence[str]) -> tuple[str, str, str] | None:
+    lat, lon = column_named(names, *_LATITUDES), column_named(names, *_LONGITUDES)
+    label = column_named(names, *_LAND_LABELS, *_WATER_LABELS, *_VAGUE_LABELS)
+    return (lat, lon, label) if lat and lon and label else None
+
+
+def _columns_not_found(where: object, names: Sequence[str]) -> VisgeoError:
+    return VisgeoError(
+        f"{where}: can't tell the latitude, longitude and label columns; found {brief(list(names), 300)}. "
+        'Name them lat, lon and label, or use source="builtin".'
+    )
+
+
+def _plain(cell: Any) -> str:
+    return str(cell).strip().lstrip("'").lower().replace("−", "-").replace(",", ".")
+
+
+def _degrees(cell: Any, name: str, hemispheres: str, low: float, high: float) -> float:
+    if type(cell) is float:
+        value = cell
+    elif (found := _DEGREES.fullmatch(_plain(cell))) and found[2] in hemispheres:
+        value = -abs(float(found[1])) if found[2] == hemispheres[1] else float(found[1])
+    else:
+        raise VisgeoError(f"{name} {brief(cell)} is not a number. Write decimal degrees.")
+    if not low <= value <= high:
+        raise VisgeoError(
+            f"{name} {brief(cell)} is not in [{low}, {high}]. Fix it, or check that the columns are not swapped."
+        )
+    return value
+
+
+def _is_land(cell: Any, means_water: bool, land_values: Sequence[float] | None) -> bool:
+    text = _plain(cell)
+    if text in _SURFACES:
+        return _SURFACES[text]
+    try:
+        value = _FLAGS[text] if text in _FLAGS else float(text)
+    except ValueError:
+        value = np.nan
+    if land_values is not None and not np.isnan(value):
+        return value in land_values
+    if value not in (0, 1):
+        raise VisgeoError(
+            f"label {brief(cell)} is not 0/1, true/false or land/water. Fix it, or set land_values."
+        )
+    return bool(value) != means_water
+
+
+def _places(
+    rows: Iterator[Row],
+    label: str,
+    where: Callable[[int], str],
+    land_values: Sequence[float] | None,
+    problems: Problems,
+) -> Places:
+    means_water = column_named([label], *_WATER_LABELS) is not None
+    labels: dict[Any, bool] = {}
+    lats, lons, land = [], [], []
+    for number, lat, lon, cell in rows:
+        try:
+            place = _degrees(lat, "latitude", "ns", -90, 90), _degrees(lon, "longitude", "ew", -180, 360)
+            if (key := str(cell)) not in labels:
+                labels[key] = _is_land(cell, means_water, land_values)
+        except VisgeoError as error:
+            problems.error(where(number), str(error))
+        else:
+            lats.append(place[0])
+            lons.append(place[1])
+            land.append(labels[key])
+    problems.raise_errors()
+    if not lats:
+        raise VisgeoError(f"{where(0)}: there are no points. Add rows under the header.")
+    return Places(np.array(lats) + 0.0, wrapped(np.array(lons)) + 0.0, np.array(land))
+
+
+def from_table(table: Table, land_values: Sequence[float] | None, problems: Problems) -> Places:
+    names = _columns(table.columns)
+    if names is None:
+        raise _columns_not_found(table.name, table.columns)
+
+    def cells(name: str) -> list[Any]:
+        column = table.column(name)
+        # A float32 41.3 is 41.29999924 as a double.
+        return column.cast("string").to_pylist() if column.type == "float32" else column.to_pylist()
+
+    def where(row: int) -> str:
+        return table.where(row) if len(table) else table.name
+
+    rows = zip(range(len(table)), *map(cells, names), strict=True)
+    return _places(rows, names[2], where, land_values, problems)
+
+
+def from_csv(path: Path, land_values: Sequence[float] | None, problems: Problems) -> Places:
+    """The header is the first row that names the three columns, under whichever delimiter makes it do so."""
+    text = read_text(path)
+    opening = text.split("\n", _HEADER_SEARCH)[:_HEADER_SEARCH]
+    for skipped, line in enumerate(opening):
+        for delimiter in ",;\t| ":
+            header = next(
+                csv.reader([line[:10_000].strip(" ")], delimiter=delimiter, skipinitialspace=True), []
+            )
+            if names := _columns(header):
+                rows = _csv_rows(path, text, skipped, delimiter, header, names, problems)
+                return _places(rows, names[2], lambda line: f"{path}:{line or 1}", land_values, problems)
+    raise _columns_not_found(f"{path}:1", re.split(r"[,;\t|]", next(filter(str.strip, opening), "")))
+
+
+def _csv_rows(
+    path: Path,
+    text: str,
+    skipped: int,
+    delimiter: str,
+    header: list[str],
+    names: Sequence[str],
+    problems: Problems,
+) -> Iterator[Row]:
+    lines = io.StringIO(text)
+    for _ in range(skipped + 1):
+        lines.readline()
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    positions = [header.index(name) for name in names]
+    try:
+        for cells in reader:
+            line = skipped + 1 + reader.line_num
+            if not "".join(cells).strip() or cells == header or cells[0].startswith("# "):
+                continue
+            if "".join(cells[len(header) :]).strip() or len(cells) <= max(positions):
+                problems.error(
+                    f"{path}:{line}",
+                    f"{len(cells)} cells, where the header has {len(header)}. Fill the row, or quote what holds a "
+                    f"{delimiter!r}, such as a decimal comma.",
+                )
+            else:
+                yield line, cells[positions[0]], cells[positions[1]], cells[positions[2]]
+    except csv.Error as error:
+        raise VisgeoError(f"{path}:{skipped + 1 + reader.line_num}: {error}. Check the quotes.") from None

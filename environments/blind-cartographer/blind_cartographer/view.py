@@ -1,0 +1,182 @@
+"""How geography looks in reports and previews."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from blind_cartographer.grid import Floats
+from blind_cartographer.maps import LAND, UNASKED, WATER, Colours, Map, bounds_around, rgb, shades
+from blind_cartographer.mask import is_land
+from blind_cartographer.parsing import read_answer
+from blind_cartographer.prompt import write_coordinates
+from visgeo.examples import Examples
+from visgeo.images import save_bytes
+from visgeo.report.view import Block, Card, Cell, Drawing, Figure, Table, View
+from visgeo.runs.rollout import Rollout
+from visgeo.runs.stats import Rows, area_under_roc
+
+_RIGHT, _FALSE_LAND, _FALSE_WATER, _NO_ANSWER = "#ffffff", "#e8731a", "#123a6b", "#8a2d8f"
+_POINT_REACH = 0.5  # degrees around a point in which a coast makes it coastal
+_PREVIEWED_PLACES = 300_000
+_SURFACES = ("water", "land")
+
+
+def _map_for(info: Mapping[str, Any], lats: Floats, lons: Floats) -> Map:
+    resolution = info["variant"]["resolution"]
+    bounds = info.get("bbox")
+    if not bounds:
+        on_globe = info["source"] != "local"
+        bounds = (-180, -90, 180, 90) if on_globe else bounds_around(lats, lons, resolution or 0)
+    return Map(lats, lons, resolution, bounds, faint_coast=True)
+
+
+def _cell_areas(lats: Floats, lons: Floats, resolution: float | None) -> Floats:
+    """In any unit. Cells of the last row and column are clipped; points count by the cosine of their latitude."""
+    if resolution is None:
+        return np.cos(np.radians(lats))
+    half = np.radians(np.minimum(resolution / 2, 90 + lats))
+    return np.cos(np.radians(lats)) * np.sin(half) * np.minimum(resolution / 2, 180 - lons)
+
+
+def _near_coast(lats: Floats, lons: Floats, reach: float) -> Any:
+    steps = np.array([-reach, 0, reach])
+    around = is_land(np.clip(lats[:, None, None] + steps[:, None], -90, 90), lons[:, None, None] + steps)
+    return around.any(axis=(1, 2)) & ~around.all(axis=(1, 2))
+
+
+class CartographerView(View):
+    def __init__(self) -> None:
+        self._info: Mapping[str, Any] = {}
+
+    def measure(self, rollout: Rollout) -> dict[str, Any]:
+        self._info = info = rollout.info
+        right = rollout.scores["pixel_accuracy_reward"] == 1
+        said = -1 if rollout.unreadable else rollout.truth if right else 1 - rollout.truth
+        p_land = info.get("p_land")
+        return {
+            "lat": info["lat"],
+            "lon": info["lon"],
+            "land": rollout.truth == 1,
+            "said": said,
+            "p_land": np.nan if p_land is None else p_land,
+        }
+
+    def blocks(self, rows: Rows) -> list[Block]:
+        lats, lons, land, right = rows["lat"], rows["lon"], rows["land"], rows["pixel_accuracy_reward"]
+        resolution = self._info["variant"]["resolution"]
+        areas = _cell_areas(lats, lons, resolution)
+        land_share = float(rows.per_example(land).mean())
+        rarity = np.where(land, 1 - land_share, land_share)
+        overall = {
+            "accuracy": rows.mean(right),
+            "accuracy_by_area": rows.ratio(right * areas, areas),
+            "balanced_accuracy": rows.ratio(right * rarity, rarity),
+            "land_iou": rows.ratio(right * land, land | (rows["said"] == 1)),
+        }
+
+        def accuracy_of(key: str, title: str, groups: dict[str, Any], note: str = "") -> Table:
+            found: dict[str, dict[str, Cell]] = {
+                name: {"examples": len(np.unique(rows.example[where])), "accuracy": rows.mean(right, where)}
+                for name, where in groups.items()
+                if where.any()
+            }
+            return Table(key, title, found, note)
+
+        band = np.minimum((90 - lats) // 30, 5)
+        names = ("90–60° N", "60–30° N", "30° N–0°", "0°–30° S", "30–60° S", "60–90° S")
+        reach = resolution / 2 if resolution else _POINT_REACH
+        coast = _near_coast(lats, lons, reach)
+        terrain = {"coast": coast, "inland": ~coast & land, "open water": ~coast & ~land}
+        return [
+            self._maps(rows),
+            Table(
+                "map_accuracy", "The map as a whole", {name: {"value": one} for name, one in overall.items()}
+            ),
+            accuracy_of(
+                "by_latitude", "Accuracy by latitude", {name: band == at for at, name in enumerate(names)}
+            ),
+            accuracy_of(
+                "by_coast",
+                "Coast and interior",
+                terrain,
+                f"A place is on a coast if the built-in mask has both land and water at it and {reach:g}° around it.",
+            ),
+            *_probability_tables(rows),
+        ]
+
+    def _maps(self, rows: Rows) -> Figure:
+        lats, lons, land = (rows.per_example(rows[name]) for name in ("lat", "lon", "land"))
+        said_land, said_water = (rows.per_example(rows["said"] == label) for label in (1, 0))
+        answered = said_land + said_water
+        canvas = _map_for(self._info, lats, lons)
+
+        def drawing(caption: str, colours: Colours) -> Drawing:
+            return Drawing(caption, canvas.size, save_bytes(canvas.paint(colours), "PNG"))
+
+        def known(share: Floats, weight: Floats, otherwise: str) -> Colours:
+            return np.where(weight[:, None] > 0, shades(share / np.maximum(weight, 1e-9)), rgb(otherwise))
+
+        wrong = np.where(land > 0, said_water, said_land)[:, None]
+        errors = (answered[:, None] - wrong) * rgb(_RIGHT) + (1 - answered[:, None]) * rgb(_NO_ANSWER)
+        errors += wrong * np.where(land[:, None] > 0, rgb(_FALSE_WATER), rgb(_FALSE_LAND))
+        drawings = [
+            drawing("The model's map", known(said_land, answered, _NO_ANSWER)),
+            drawing("The true map", shades(land)),
+            drawing("Errors", np.rint(errors).astype(np.uint8)),
+        ]
+        saved = ~np.isnan(rows["p_land"])
+        if saved.any():
+            total = rows.per_example(np.nan_to_num(rows["p_land"]))
+            drawings.append(drawing("P(land)", known(total, rows.per_example(saved), _NO_ANSWER)))
+        legend = {"land": LAND, "water": WATER, "not asked": UNASKED, "no answer": _NO_ANSWER}
+        legend |= {"right": _RIGHT, "water called land": _FALSE_LAND, "land called water": _FALSE_WATER}
+        return Figure(
+            "Maps", drawings, legend, "Where rollouts of a place disagree, their colours are mixed."
+        )
+
+    def card(self, rollout: Rollout) -> Card:
+        answer = read_answer(rollout.reply, rollout.options["starts_in_think"])
+        text = f"{write_coordinates(rollout.info['lat'], rollout.info['lon'])} is {_SURFACES[rollout.truth]}."
+        text += f" The model said {_SURFACES[answer.label]}." if answer else ""
+        if rollout.info.get("p_land") is not None:
+            text += f" P(land) = {rollout.info['p_land']:.3f}."
+        return Card(text=text, category=_SURFACES[rollout.truth])
+
+    def preview(self, examples: Examples, count: int) -> list[tuple[Image.Image, str]]:
+        """One map of all the places, whatever `count` is."""
+        questions = (example.question for example in examples[:_PREVIEWED_PLACES])
+        lats, lons, land = np.array([(one.facts["lat"], one.facts["lon"], one.truth) for one in questions]).T
+        image = _map_for(examples[0].info, lats, lons).paint(shades(land))
+        caption = f"{len(land):,} of {len(examples):,} places, {land.mean():.1%} land. Sand: land. Blue: water. Grey: not asked."
+        return [(image, caption)]
+
+
+def _probability_tables(rows: Rows) -> list[Table]:
+    saved = ~np.isnan(rows["p_land"])
+    if not saved.any():
+        return []
+    p_land, land = rows.per_example(rows["p_land"], saved), rows.per_example(rows["land"], saved) > 0
+    tenth = np.minimum(rows["p_land"] * 10 // 1, 9)
+    calibration: dict[str, dict[str, Cell]] = {}
+    error = 0.0
+    for step in np.unique(tenth[saved]):
+        inside = tenth == step
+        stated = float(rows["p_land"][inside].mean())
+        error += abs(stated - float(rows["land"][inside].mean())) * inside.sum() / saved.sum()
+        calibration[f"{step / 10:.1f}–{(step + 1) / 10:.1f}"] = {
+            "rollouts": int(inside.sum()),
+            "mean_p_land": stated,
+            "share_of_land": rows.mean(rows["land"], inside),
+        }
+    figures: dict[str, Cell] = {
+        "auc": area_under_roc(p_land, land),
+        "brier_score": rows.mean(np.nan_to_num(rows["p_land"] - rows["land"]) ** 2, saved),
+        "calibration_error": float(error),
+        "rollouts_with_p_land": int(saved.sum()),
+    }
+    return [
+        Table("probabilities", "Probabilities", {name: {"value": one} for name, one in figures.items()}),
+        Table("calibration", "Calibration", calibration, "In a calibrated model the last two columns agree."),
+    ]

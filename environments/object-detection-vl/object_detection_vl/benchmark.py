@@ -1,0 +1,21 @@
+from object_detection_vl import baseline, data, prompt, scoring
+from object_detection_vl.config import DetectionConfig
+from object_detection_vl.view import DetectionView
+from visgeo.benchmark import Benchmark
+
+BENCHMARK = Benchmark(
+    name="object-detection-vl",
+    summary="An image to labelled boxes",
+    config=DetectionConfig,
+    load=data.load,
+    score=scoring.score,
+    scoring_version=scoring.SCORING_VERSION,
+    weights=scoring.weights,
+    pass_metric="label_reward",
+    parse=scoring.parse,
+    true_reply=prompt.write_answer,
+    baseline=baseline.answer,
+    blind_reply=baseline.blind_reply,
+    view=DetectionView,
+    xml_answer=True,
+)

@@ -1,0 +1,114 @@
+"""What every reader yields: images, with their boxes as the files write them."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from visgeo.errors import Problems, VisgeoError, brief
+from visgeo.files import fold
+from visgeo.folders import Folder
+from visgeo.images import IMAGE_SUFFIXES, Size
+
+
+class WrittenBox(NamedTuple):
+    numbers: tuple[float, ...]
+    label: str
+    ignore: bool
+    where: str
+
+
+@dataclass(slots=True)
+class Annotated:
+    id: str
+    source: Callable[[], bytes | Path]
+    where: str
+    split: str | None = None
+    stated_size: Size | None = None
+    boxes: list[WrittenBox] = field(default_factory=list)
+
+
+@dataclass
+class Annotations:
+    images: list[Annotated]
+    conventions: Sequence[str]  # those that the files leave possible
+    files: list[Path] = field(default_factory=list)  # the annotation files that were read
+    published_layout: bool = False  # the hub dataset's own columns
+
+
+def number(value: Any) -> float:
+    """A finite number, also from text with a decimal comma."""
+    try:
+        found = float(value.replace(",", ".").replace("−", "-") if isinstance(value, str) else value)
+    except (TypeError, ValueError, OverflowError):
+        found = math.nan
+    if isinstance(value, bool) or not math.isfinite(found):
+        raise VisgeoError(f"{brief(value)} is not a number. Fix the box.")
+    return found
+
+
+def is_set(flag: Any) -> bool:
+    return str(flag).strip().lower() in ("1", "1.0", "true", "yes")
+
+
+def written_box(numbers: Any, label: Any, ignore: bool, where: str) -> WrittenBox:
+    if not isinstance(numbers, list | tuple) or len(numbers) != 4:
+        raise VisgeoError(f"The box {brief(numbers)} is not four numbers. Fix or remove it.")
+    if not isinstance(label, str | int) or not str(label).strip():
+        raise VisgeoError("A box has no label. Give it one, or remove it.")
+    return WrittenBox(tuple(map(number, numbers)), str(label).strip(), ignore, where)
+
+
+def stated_size(width: Any, height: Any) -> Size | None:
+    """Tools write 0, or nothing, where they did not look."""
+    try:
+        size = round(number(width)), round(number(height))
+    except VisgeoError:
+        return None
+    return size if min(size) > 0 else None
+
+
+def of_file(folder: Folder, image: Path, where: object, split: str | None = None) -> Annotated:
+    return Annotated(folder.id_of(image), lambda: image, str(where), split or folder.split(image))
+
+
+class ImagesByStem:
+    """Finds the image that belongs to a file of the same name."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self.all = [
+            path for path in folder.extra_files or folder.files if path.suffix.lower() in IMAGE_SUFFIXES
+        ]
+        self._by_stem: dict[str, list[Path]] = {}
+        for path in self.all:
+            for name in (path.stem, path.name):
+                self._by_stem.setdefault(fold(name), []).append(path)
+
+    def has(self, annotation: Path) -> bool:
+        return fold(annotation.stem) in self._by_stem
+
+    def of(self, annotation: Path) -> Path:
+        steps = [*annotation.parent.parts[-1:], annotation.stem]
+        candidates = self._by_stem[fold(annotation.stem)]
+        beside = [path for path in candidates if path.parent == annotation.parent]
+        mirrored = [path for path in candidates if _place(path) == _place(annotation)]
+        return self._folder.closest(
+            beside or mirrored or candidates, steps, annotation.parent, self._folder.split(annotation)
+        )
+
+    def warn_of_unlabelled(self, images: Iterable[Annotated], problems: Problems) -> None:
+        labelled = {image.source() for image in images}
+        for path in self.all:
+            if path not in labelled:
+                problems.warn(path, "the image has no labels, and is skipped.")
+
+
+def _place(path: Path) -> list[str]:
+    """Parallel trees of images and annotations differ only in such a folder's name."""
+    return [
+        step
+        for step in map(fold, path.parent.parts)
+        if step not in ("images", "jpegimages", "labels", "annotations")
+    ]

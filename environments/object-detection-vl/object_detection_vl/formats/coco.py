@@ -1,0 +1,102 @@
+"""COCO JSON: one file, or one for each split."""
+
+from pathlib import Path
+from typing import Any
+
+from object_detection_vl.formats.annotations import (
+    Annotated,
+    Annotations,
+    ImagesByStem,
+    is_set,
+    of_file,
+    stated_size,
+    written_box,
+)
+from visgeo.errors import Problems, VisgeoError, brief
+from visgeo.files import read_json, split_named
+from visgeo.folders import Folder
+
+# COCO ships these beside the instances, for the same images.
+_OTHER_TASKS = ("captions_", "person_keypoints_", "image_info_", "panoptic_", "stuff_")
+
+
+def files(folder: Folder, stems: ImagesByStem) -> list[Path]:
+    def is_coco(path: Path) -> bool:
+        try:
+            return _looks_like_coco(read_json(path))
+        except VisgeoError:  # a damaged one is reported when it is read
+            return any(word in path.name.lower() for word in ("annotation", "instances", "coco"))
+
+    others = (path for path in folder.with_suffix({".json"}) if not stems.has(path))
+    return [path for path in others if not path.name.lower().startswith(_OTHER_TASKS) and is_coco(path)]
+
+
+def _looks_like_coco(document: Any) -> bool:
+    return isinstance(document, dict) and all(
+        isinstance(document.get(key), list) for key in ("images", "annotations")
+    )
+
+
+def _key(identifier: Any) -> str:
+    return str(
+        int(identifier) if isinstance(identifier, float) and identifier.is_integer() else identifier
+    ).strip()
+
+
+def _entries(
+    document: dict[str, Any], name: str, path: Path, problems: Problems
+) -> list[tuple[str, dict[str, Any]]]:
+    entries = []
+    listed = document.get(name)
+    for index, entry in enumerate(listed if isinstance(listed, list) else ()):
+        if isinstance(entry, dict):
+            entries.append((f"{path}: {name}[{index}]", entry))
+        else:
+            problems.error(f"{path}: {name}[{index}]", f"{brief(entry)} is not an object. Remove it.")
+    return entries
+
+
+def _read_file(path: Path, folder: Folder, problems: Problems) -> list[Annotated]:
+    document = read_json(path)
+    if not _looks_like_coco(document):
+        raise VisgeoError(
+            f'{path}: COCO needs the lists "images" and "annotations". Name such a file, or set source_format.'
+        )
+    split = folder.split(path) or split_named(path.stem)
+    names = {
+        _key(one.get("id")): one.get("name") for _, one in _entries(document, "categories", path, problems)
+    }
+    images: dict[str, Annotated | None] = {}
+    for where, entry in _entries(document, "images", path, problems):
+        key = _key(entry.get("id"))
+        if key in images:
+            problems.error(
+                where, f"Image id {key} is used twice, so its boxes could be either's. Number them apart."
+            )
+        images[key] = None
+        with problems.at(where):
+            found = folder.find(str(entry.get("file_name")), path.parent, split)
+            images[key] = image = of_file(folder, found, where, split)
+            image.stated_size = stated_size(entry.get("width"), entry.get("height"))
+    for where, entry in _entries(document, "annotations", path, problems):
+        with problems.at(where):
+            image_id, category = _key(entry.get("image_id")), _key(entry.get("category_id"))
+            if image_id not in images:
+                raise VisgeoError(
+                    f'image_id {image_id} is not in "images". Add the image, or remove the box.'
+                )
+            if category not in names:
+                raise VisgeoError(f'category_id {category} is not in "categories". Add it.')
+            ignore = is_set(entry.get("iscrowd")) or is_set(entry.get("ignore"))
+            box = written_box(entry.get("bbox"), names[category], ignore, where)
+            if owner := images[image_id]:
+                owner.boxes.append(box)
+    return [image for image in images.values() if image]
+
+
+def read(paths: list[Path], folder: Folder, stems: ImagesByStem, problems: Problems) -> Annotations:
+    images = []
+    for path in paths:
+        with problems.at():
+            images += _read_file(path, folder, problems)
+    return Annotations(images, ["xywh_pixels"], paths)

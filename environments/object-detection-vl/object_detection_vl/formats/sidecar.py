@@ -1,0 +1,29 @@
+"""A JSON file of objects beside each image, with the image's name."""
+
+from pathlib import Path
+
+from object_detection_vl.formats.annotations import Annotations, ImagesByStem, of_file, stated_size
+from object_detection_vl.formats.objects import ObjectReader, value_of
+from visgeo.errors import Problems
+from visgeo.files import read_json
+from visgeo.folders import Folder
+
+
+def files(folder: Folder, stems: ImagesByStem) -> list[Path]:
+    return [path for path in folder.with_suffix({".json"}) if stems.has(path)]
+
+
+def read(paths: list[Path], folder: Folder, stems: ImagesByStem, problems: Problems) -> Annotations:
+    reader = ObjectReader()
+    images = []
+    for path in paths:
+        with problems.at():
+            document = read_json(path)
+            with problems.at(path):
+                image = of_file(folder, stems.of(path), path)
+                image.boxes = reader.read(document, str(path))
+                if isinstance(document, dict):
+                    image.stated_size = stated_size(value_of(document, "width"), value_of(document, "height"))
+                images.append(image)
+    reader.warn_of_unnamed_labels(folder.root, problems)
+    return Annotations(images, reader.conventions, paths)

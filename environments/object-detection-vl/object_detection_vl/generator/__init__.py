@@ -1,0 +1,29 @@
+"""Endless elevations of adjoining buildings. A scene is planned first, so truth is known without painting."""
+
+from collections.abc import Collection
+from typing import Any
+
+from object_detection_vl.frames import GRID
+from object_detection_vl.generator.painting import paint
+from object_detection_vl.generator.scene import LABELS, SIZE, Scene, plan_scene
+from visgeo.sampling import seeded
+
+__all__ = ["EVAL_SIZE", "LABELS", "SIZE", "VERSION", "paint", "plan", "truth_of"]
+
+VERSION = 1
+EVAL_SIZE = 200
+
+
+def plan(seed: int, subset: str, difficulty: int, index: int) -> Scene:
+    return plan_scene(seeded("elevation", VERSION, seed, subset, difficulty, index), difficulty)
+
+
+def truth_of(scene: Scene, labels: Collection[str]) -> list[dict[str, Any]]:
+    return [
+        {
+            "bbox_2d": [round(edge * GRID / side, 2) for edge, side in zip(part.box, SIZE * 2, strict=True)],
+            "label": part.kind,
+        }
+        for part in scene.parts
+        if part.kind in labels
+    ]

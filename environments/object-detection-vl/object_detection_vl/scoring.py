@@ -1,0 +1,164 @@
+"""Grades boxes. docs/scoring.md has the rules."""
+
+import json
+import math
+import unicodedata
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from object_detection_vl.frames import BOX_FORMATS, GRID, LARGEST_SIDE, from_grid
+from object_detection_vl.parsing import Answer, read_answer
+from visgeo.answers import Reply, require_switches
+from visgeo.errors import VisgeoError, brief, suggestion
+from visgeo.matching import Floats, areas, best_pairs, intersections, pairwise_iou
+
+SCORING_VERSION = 1
+IOU_WEIGHT = 0.7
+LABEL_WEIGHT = 0.3
+METRICS = ("final_reward", "format_reward", "count_reward", "bbox_reward", "label_reward")
+
+_HALF = 0.5 - 1e-9  # exactly a half still counts after a change of frame has rounded it
+_TIE_BREAK = 1e-9  # with a weight of 0, the other metric would depend on the order of the boxes
+
+
+class Truth(NamedTuple):
+    boxes: Floats
+    labels: list[str]
+    ignored: Floats
+
+
+class Matches(NamedTuple):
+    counted: NDArray[np.intp]  # the predictions that no ignored box excuses
+    predicted: NDArray[np.intp]  # from here on, one entry for each pair
+    true: NDArray[np.intp]
+    iou: Floats
+    hit: NDArray[np.bool_]
+
+
+def label_key(label: str) -> str:
+    return unicodedata.normalize("NFC", label.strip().casefold())
+
+
+def _is_number(value: object) -> bool:
+    return type(value) is float or (isinstance(value, Real) and not isinstance(value, bool))
+
+
+def check_weights(iou_weight: float, label_weight: float) -> None:
+    numbers = _is_number(iou_weight) and _is_number(label_weight)
+    if not (numbers and iou_weight >= 0 and label_weight >= 0 and 0 < iou_weight + label_weight < math.inf):
+        raise VisgeoError("iou_weight and label_weight must be numbers of 0 or more, and not both 0.")
+
+
+def _check_frame(box_format: str, image_size: Any) -> None:
+    if box_format not in BOX_FORMATS:
+        raise VisgeoError(
+            f"Unknown box_format {brief(box_format)}. {suggestion(str(box_format), BOX_FORMATS)}"
+        )
+    if box_format == "xyxy_pixels":
+        sides = list(image_size) if isinstance(image_size, Sequence | np.ndarray) else []
+        if len(sides) != 2 or not all(_is_number(side) and 1 <= side < math.inf for side in sides):
+            raise VisgeoError(
+                'box_format="xyxy_pixels" needs image_size=(width, height) of the image as sent.'
+            )
+
+
+def read_truth(truth: Any) -> Truth:
+    try:
+        written = [one["bbox_2d"] for one in truth]
+        labels = [one["label"] for one in truth]
+        kinds = set(map(type, chain.from_iterable(written)))
+        if not isinstance(truth, list | tuple) or kinds & {bool, str} or not set(map(type, labels)) <= {str}:
+            raise TypeError
+        boxes = np.array(written, dtype=float).reshape(len(written), 4)
+        if written and not (
+            (boxes[:, 2:] - boxes[:, :2]).min() > 0 and boxes.min() >= 0 and boxes.max() <= GRID
+        ):
+            raise ValueError
+    except (TypeError, KeyError, ValueError, OverflowError):
+        raise VisgeoError(
+            'Truth must be a list of {"bbox_2d": [x1, y1, x2, y2], "label": text}, each with area on the '
+            f"0-1000 grid, not {brief(truth)}."
+        ) from None
+    ignored = [bool(one.get("ignore")) for one in truth]
+    if not any(ignored):
+        return Truth(boxes, labels, boxes[:0])
+    required = [label for label, ignore in zip(labels, ignored, strict=True) if not ignore]
+    return Truth(boxes[np.logical_not(ignored)], required, boxes[ignored])
+
+
+def _same_label(predicted: Sequence[str | None], true: Sequence[str]) -> NDArray[np.bool_]:
+    numbers: dict[str, int] = {}
+    of_true = {label: numbers.setdefault(label_key(label), len(numbers)) for label in set(true)}
+    of_predicted = {
+        label: -1 if label is None else numbers.get(label_key(label), -1) for label in set(predicted)
+    }
+    return np.equal.outer([of_predicted[label] for label in predicted], [of_true[label] for label in true])
+
+
+def match(answer: Answer, truth: Truth, iou_weight: float, label_weight: float) -> Matches:
+    iou = pairwise_iou(answer.boxes, truth.boxes)
+    hit = (iou >= _HALF) & _same_label(answer.labels, truth.labels)
+    counted = np.arange(len(answer.boxes))
+    if len(truth.ignored):
+        inside = intersections(answer.boxes, truth.ignored).max(axis=1) / areas(answer.boxes) >= _HALF
+        counted = counted[hit.any(axis=1) | ~inside]
+        iou, hit = iou[counted], hit[counted]
+    total = iou_weight + label_weight
+    value = iou * max(iou_weight / total, _TIE_BREAK)
+    value[hit] += max(label_weight / total, _TIE_BREAK)
+    rows, columns = best_pairs(value)
+    return Matches(counted, counted[rows], columns, iou[rows, columns], hit[rows, columns])
+
+
+def score(
+    reply: Reply,
+    truth: Any,
+    *,
+    box_format: str = "xyxy_1000",
+    image_size: Sequence[float] | None = None,
+    iou_weight: float = IOU_WEIGHT,
+    label_weight: float = LABEL_WEIGHT,
+    starts_in_think: bool = False,
+) -> dict[str, float]:
+    """`reward` and its parts for `reply`, where `truth` lists `bbox_2d` on the 0-1000 grid and `label`."""
+    require_switches(starts_in_think=starts_in_think)
+    check_weights(iou_weight, label_weight)
+    _check_frame(box_format, image_size)
+    true = read_truth(truth)
+    answer = read_answer(reply, box_format, image_size, starts_in_think)
+    if answer is None:
+        return dict.fromkeys(("reward", *METRICS), 0.0)
+    matches = match(answer, true, iou_weight, label_weight)
+    # Dividing by the larger count makes every miss and every extra box cost something.
+    most = max(len(matches.counted), len(true.boxes))
+    totals = len(matches.iou), math.fsum(matches.iou.tolist()), int(np.count_nonzero(matches.hit))
+    count, bbox, label = (min(1.0, total / most) if most else 1.0 for total in totals)
+    well_formed = 1.0 if answer.complete else 0.5
+    quality = (iou_weight * bbox + label_weight * label) / (iou_weight + label_weight)
+    reward = float(0.1 * well_formed + 0.1 * count + 0.8 * quality)
+    return {"reward": reward, **dict(zip(METRICS, (reward, well_formed, count, bbox, label), strict=True))}
+
+
+def weights(options: Mapping[str, Any]) -> dict[str, float]:
+    return dict.fromkeys(METRICS, 0.0) | {"final_reward": 1.0}
+
+
+def answer_in(reply: str, options: Mapping[str, Any]) -> Answer | None:
+    return read_answer(reply, options["box_format"], options["image_size"], options["starts_in_think"])
+
+
+def parse(reply: str, options: Mapping[str, Any]) -> str | None:
+    """The detections as JSON, in the frame that the model wrote them in."""
+    options = {"image_size": (LARGEST_SIDE, LARGEST_SIDE), **options}  # a parser is not told the image
+    answer = answer_in(reply, options)
+    if answer is None:
+        return None
+    boxes = from_grid(answer.boxes, options["box_format"], options["image_size"]).round(9).tolist()
+    return json.dumps(
+        [{"bbox_2d": box, "label": label} for box, label in zip(boxes, answer.labels, strict=True)]
+    )

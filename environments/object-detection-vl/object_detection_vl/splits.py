@@ -1,0 +1,51 @@
+"""Divides a dataset's images into eval and train."""
+
+from object_detection_vl.config import DetectionConfig
+from object_detection_vl.formats.annotations import Annotated
+from visgeo.errors import Problems, VisgeoError, suggestion
+from visgeo.files import split_named
+from visgeo.sampling import digest, eval_count
+
+
+def without_repeats(images: list[Annotated], problems: Problems) -> list[Annotated]:
+    """An image that is listed twice is kept once, with all its boxes, and outside train if either listing is."""
+    first: dict[str, Annotated] = {}
+    for image in images:
+        kept = first.setdefault(image.id, image)
+        if kept is not image:
+            problems.warn(image.where, "the image is listed again, and is used once.")
+            known = {box[:3] for box in kept.boxes}
+            kept.boxes += [box for box in image.boxes if box[:3] not in known]
+            kept.split = image.split if kept.split in (None, "train") else kept.split
+    return sorted(first.values(), key=lambda image: (len(image.id), image.id))
+
+
+def _eval_split(names: set[str], config: DetectionConfig) -> str | None:
+    """The dataset's own split to evaluate on, if it has one."""
+    if config.dataset_split is None:
+        if "eval_set_size" in config.model_fields_set and len(names) == 1:
+            return None
+        return next((name for name in ("test", "validation") if name in names), None)
+    wanted = split_named(config.dataset_split) or config.dataset_split
+    if wanted not in names:
+        way_out = suggestion(config.dataset_split, sorted(names)) if names else "Leave dataset_split out."
+        raise VisgeoError(f"The data has no split {config.dataset_split!r}. {way_out}")
+    return wanted
+
+
+def split(
+    images: list[Annotated], config: DetectionConfig, published_layout: bool
+) -> tuple[list[int], list[int]]:
+    """The positions in `images` of eval and of train."""
+    # Hashing the file's own name gives one dataset the same split in every format.
+    order = sorted(range(len(images)), key=lambda at: digest(config.seed, images[at].id.rpartition("/")[2]))
+    own = _eval_split({image.split for image in images if image.split}, config)
+    if config.evaluate_on == "all":
+        return list(range(len(images))), []
+    if own:
+        train = [at for at in order if images[at].split in (None, "train") and images[at].split != own]
+        return [at for at, image in enumerate(images) if image.split == own], train
+    if published_layout and "eval_set_size" not in config.model_fields_set:
+        return list(range(len(images))), []
+    held_out = eval_count(len(images), config.eval_set_size)
+    return order[:held_out], order[held_out:]

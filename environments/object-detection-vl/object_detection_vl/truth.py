@@ -1,0 +1,181 @@
+"""Turns boxes as files write them into truth: on the grid, over the upright image."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from object_detection_vl.config import DetectionConfig
+from object_detection_vl.formats.annotations import Annotated, Annotations
+from object_detection_vl.frames import GRID, TRUTH_FORMATS, tidied, to_grid, turned_upright
+from object_detection_vl.scoring import label_key
+from visgeo.errors import Problems, VisgeoError, suggestion
+from visgeo.images import Header, Size, read_header
+from visgeo.matching import Floats, areas
+
+_OVERHANG = 20  # grid units by which a box may pass the image's edge and still fit
+_FITTING_SHARE = 0.98  # a few bad boxes must not rule out the right convention
+_TRIED_IMAGES = 2000
+
+
+@dataclass(slots=True)
+class Labelled:
+    image: Annotated
+    size: Size | None  # upright; None until the image is opened
+    boxes: Floats
+    labels: list[str]
+    ignored: list[bool]
+
+    def truth(self) -> list[dict[str, Any]]:
+        items = zip(self.boxes.tolist(), self.labels, self.ignored, strict=True)
+        return [
+            {"bbox_2d": box, "label": label} | ({"ignore": True} if ignore else {})
+            for box, label, ignore in items
+        ]
+
+
+def _written(image: Annotated) -> Floats:
+    return np.array([box.numbers for box in image.boxes], dtype=float).reshape(-1, 4)
+
+
+def _fitting(boxes: Floats) -> Any:
+    return (boxes[:, :2] <= boxes[:, 2:]).all(axis=1) & (
+        np.abs(boxes - GRID / 2) <= GRID / 2 + _OVERHANG
+    ).all(axis=1)
+
+
+def _is_over_stored_pixels(
+    image: Annotated, header: Header, convention: str, config: DetectionConfig
+) -> tuple[bool, bool]:
+    """Whether the boxes were drawn before EXIF rotation, and whether that is sure."""
+    if header.orientation == 1 or config.truth_frame:
+        return config.truth_frame == "stored", True
+    if header.size != header.stored_size:
+        if image.stated_size in (header.size, header.stored_size):
+            return image.stated_size == header.stored_size, True
+        fits = [
+            _fitting(to_grid(_written(image), convention, size)).all()
+            for size in (header.stored_size, header.size)
+        ]
+        if fits[0] != fits[1]:
+            return bool(fits[0]), True
+    # Tools that write fractions work on the picture as they show it.
+    return convention.endswith("pixels"), not image.boxes
+
+
+def _on_grid(image: Annotated, header: Header | None, convention: str, config: DetectionConfig) -> Floats:
+    if header is None:
+        return to_grid(_written(image), convention, None)
+    stored, _ = _is_over_stored_pixels(image, header, convention, config)
+    size = header.stored_size if stored else header.size
+    if image.stated_size not in (None, header.size, header.stored_size):
+        size = image.stated_size or size  # the image was resized after it was labelled
+    boxes = to_grid(_written(image), convention, size)
+    return turned_upright(boxes, header.orientation) if stored else boxes
+
+
+def _convention(
+    images: Sequence[tuple[Annotated, Header | None]],
+    possible: Sequence[str],
+    config: DetectionConfig,
+    problems: Problems,
+) -> str:
+    """The one convention that the numbers fit."""
+    with_boxes = [pair for pair in images if pair[0].boxes]
+    if config.truth_format or len(possible) == 1 or not with_boxes:
+        return config.truth_format or possible[0]
+    tried = with_boxes[:: 1 + len(with_boxes) // _TRIED_IMAGES]
+    fractions = max(_written(image).max() for image, _ in tried) <= 1 + _OVERHANG / GRID
+    readings: dict[str, Floats] = {}
+    for name in (name for name in possible if name.endswith("unit") == fractions):
+        sizes = [image.stated_size or (header and header.size) for image, header in tried]
+        boxes = np.vstack(
+            [to_grid(_written(image), name, size) for (image, _), size in zip(tried, sizes, strict=True)]
+        )
+        turned = np.vstack([tidied(_on_grid(*pair, name, config)) for pair in tried])
+        either = _fitting(boxes) | np.concatenate(
+            [
+                _fitting(to_grid(_written(image), name, header and header.stored_size))
+                for image, header in tried
+            ]
+        )
+        if either.mean() >= _FITTING_SHARE and not any(
+            np.allclose(turned, other) for other in readings.values()
+        ):
+            readings[name] = turned
+    if len(readings) != 1:
+        raise VisgeoError(
+            f"{tried[0][0].where}: the files don't say how boxes are written, and their numbers fit "
+            f"{' and '.join(readings) or 'no convention'}. Set truth_format to one of: {', '.join(TRUTH_FORMATS)}."
+        )
+    (name,) = readings
+    problems.warn(
+        "",
+        f"Boxes are read as {name}, the only convention that their numbers fit. truth_format overrides it.",
+    )
+    return name
+
+
+def chosen_labels(found: Sequence[str], wanted: Sequence[str] | None) -> dict[str, str]:
+    """The labels to ask for by their `label_key`, each in the spelling that it first has."""
+    spellings = {label_key(label): label for label in reversed(found)}
+    for label in wanted or ():
+        if label_key(label) not in spellings:
+            raise VisgeoError(
+                f"The data has no label {label!r}. {suggestion(label, sorted(spellings.values()))}"
+            )
+    return {key: spellings[key] for key in sorted(map(label_key, wanted) if wanted else spellings)}
+
+
+def _headers(
+    annotations: Annotations, config: DetectionConfig, problems: Problems
+) -> list[tuple[Annotated, Header | None]]:
+    if annotations.published_layout and config.truth_format in (None, "xyxy_1000") and not config.truth_frame:
+        return [(image, None) for image in annotations.images]  # already on the grid, so no image is opened
+    opened: list[tuple[Annotated, Header | None]] = []
+    for image in tqdm(annotations.images, "Reading image sizes", delay=3, leave=False):
+        with problems.at(image.where):
+            source = image.source()
+            with problems.at(image.where if isinstance(source, bytes) else source):
+                opened.append((image, read_header(source)))
+    return opened
+
+
+def label_images(
+    annotations: Annotations, config: DetectionConfig, problems: Problems
+) -> tuple[list[Labelled], list[str]]:
+    """Each image with its truth, and the labels to ask for."""
+    images = _headers(annotations, config, problems)
+    problems.raise_errors()
+    convention = _convention(images, annotations.conventions, config, problems)
+    found = list(dict.fromkeys(box.label for image, _ in images for box in image.boxes))
+    labels = chosen_labels(found, config.labels)
+    spelled = {label: labels.get(label_key(label)) for label in found}
+    labelled = []
+    for image, header in images:
+        if header and not _is_over_stored_pixels(image, header, convention, config)[1]:
+            frame = "stored" if convention.endswith("pixels") else "upright"
+            problems.warn(
+                image.where,
+                f"the image has EXIF rotation; its boxes are taken as {frame}. truth_frame overrides it.",
+            )
+        if header and image.stated_size not in (None, header.size, header.stored_size):
+            problems.warn(image.where, "the stated size is not the image's, so its boxes are scaled to fit.")
+        boxes = tidied(_on_grid(image, header, convention, config)).round(4)
+        kept = []
+        for index, (box, area) in enumerate(zip(image.boxes, areas(boxes).tolist(), strict=True)):
+            if spelled[box.label] and area > 0:
+                kept.append(index)
+            elif spelled[box.label]:
+                problems.warn(box.where, "a box with no area inside the image is skipped.")
+        names = [spelled[image.boxes[index].label] or "" for index in kept]
+        ignored = [image.boxes[index].ignore for index in kept]
+        image.boxes = []  # frees them as it goes
+        labelled.append(Labelled(image, header and header.size, boxes[kept], names, ignored))
+    if not labels:
+        raise VisgeoError(
+            f"{config.path or config.dataset_repo_id} holds no box, so there is nothing to ask for. Check the source."
+        )
+    return labelled, list(labels.values())

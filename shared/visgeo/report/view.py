@@ -98,5 +98,5 @@ class View:
         """Pictures with the truth on them, and their captions."""
         blank = Image.new("RGB", (480, 8), "white")
         return [
-            (one.image or blank, f"{one.id}\n{one.question.text}\n{one.truth}") for one in examples[:count]
+            (one.image or blank, f"{one.question.text!r}\nTruth: {one.truth}") for one in examples[:count]
         ]

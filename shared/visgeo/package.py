@@ -4,7 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-V1_CLASSES = ("Taskset", "Harness", "Env")
+V1_CLASSES = ("Taskset", "TasksetConfig", "Harness", "Env")
 
 
 def lazy_attributes(package: str, **modules: str) -> Callable[[str], Any]:

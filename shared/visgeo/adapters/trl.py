@@ -1,0 +1,71 @@
+"""A dataset and a reward function for TRL's `GRPOTrainer`."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from visgeo.answers import Reply
+from visgeo.benchmark import find
+from visgeo.examples import Example, Examples
+
+if TYPE_CHECKING:
+    from datasets import Dataset
+
+
+def row(example: Example) -> dict[str, Any]:
+    """All columns but the image. Content is plain text and truth is JSON, which Arrow leaves as they are."""
+    return {
+        "id": example.id,
+        "prompt": example.text_messages(),
+        "benchmark": example.info["environment"],
+        "truth": json.dumps(example.truth),
+        "score_options": json.dumps(example.score_options),
+    }
+
+
+@dataclass(frozen=True)
+class _FillRows:
+    examples: Examples
+
+    def __call__(self, indices: dict[str, list[int]]) -> dict[str, list[Any]]:
+        chosen = [self.examples[index] for index in next(iter(indices.values()))]
+        rows = [row(example) for example in chosen]
+        return {
+            name: [one.image for one in chosen] if name == "image" else [one[name] for one in rows]
+            for name in indices
+        }
+
+
+def dataset(environment: str, subset: str = "train", **args: Any) -> "Dataset":
+    """Rows are made as they are read. For rows on disk, or to mix environments, use `visgeo export --format trl`."""
+    import numpy as np
+    import pyarrow as pa
+    from datasets import Dataset
+    from datasets.table import InMemoryTable
+
+    examples = find(environment).open(args).nonempty(subset)
+    names = [*row(examples[0]), *(["image"] if examples[0].question.picture else [])]
+    # Every column holds the row's index, so that any selection of columns can be filled in.
+    indices = pa.array(np.arange(len(examples)))
+    rows = Dataset(InMemoryTable(pa.table(dict.fromkeys(names, indices))))
+    rows.set_transform(_FillRows(examples))
+    return rows
+
+
+def reward(
+    prompts: Any = None,
+    completions: Sequence[Reply] = (),
+    *,
+    benchmark: Sequence[str | None],
+    truth: Sequence[str],
+    score_options: Sequence[str],
+    **_: Any,
+) -> list[float | None]:
+    """`score()["reward"]` for rows of any environment, and None for rows of other tasks mixed in."""
+    return [
+        find(name).score(completion, json.loads(answer), **json.loads(options))["reward"] if name else None
+        for completion, name, answer, options in zip(
+            completions, benchmark, truth, score_options, strict=True
+        )
+    ]

@@ -1,0 +1,52 @@
+"""The columns of each export format."""
+
+import json
+from typing import Any
+
+import pyarrow as pa
+
+from visgeo.adapters import trl, verl
+from visgeo.examples import Example
+
+_TEXT = pa.string()
+_MESSAGES = pa.list_(pa.struct({"role": _TEXT, "content": _TEXT}))
+_IMAGE = pa.struct({"bytes": pa.binary(), "path": _TEXT})
+# Tells `datasets` to decode the column as images.
+_IMAGE_FEATURE = {"huggingface": json.dumps({"info": {"features": {"image": {"_type": "Image"}}}})}
+_COLUMNS = {
+    "hf": dict.fromkeys(("id", "prompt", "truth", "facts", "score_options", "info"), _TEXT),
+    "trl": {"id": _TEXT, "prompt": _MESSAGES, "benchmark": _TEXT, "truth": _TEXT, "score_options": _TEXT},
+    "verl": {
+        "data_source": _TEXT,
+        "prompt": _MESSAGES,
+        "images": pa.list_(pa.struct({"bytes": pa.binary()})),
+        "ability": _TEXT,
+        "reward_model": pa.struct({"style": _TEXT, "ground_truth": _TEXT}),
+        "extra_info": pa.struct({"index": pa.int64(), "split": _TEXT, "id": _TEXT, "score_options": _TEXT}),
+    },
+}
+
+
+def schema(export_format: str, has_images: bool) -> Any:
+    if has_images and export_format != "verl":
+        return pa.schema(_COLUMNS[export_format] | {"image": _IMAGE}, _IMAGE_FEATURE)
+    return pa.schema(_COLUMNS[export_format])
+
+
+def _hf_row(example: Example) -> dict[str, Any]:
+    as_json = {
+        "truth": example.truth,
+        "facts": example.question.facts,
+        "score_options": example.score_options,
+        "info": example.info,
+    }
+    return {"id": example.id, "prompt": example.question.text} | {
+        name: json.dumps(one) for name, one in as_json.items()
+    }
+
+
+def row(export_format: str, example: Example, index: int) -> dict[str, Any]:
+    if export_format == "verl":
+        return verl.row(example, index)
+    columns = trl.row(example) if export_format == "trl" else _hf_row(example)
+    return columns | {"image": {"bytes": example.image_bytes, "path": None}}

@@ -1,0 +1,103 @@
+"""Writes one shard, and runs many on local processes or on Ray."""
+
+import json
+import multiprocessing
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from functools import lru_cache
+from multiprocessing.connection import wait
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from visgeo.benchmark import Loaded, find
+from visgeo.errors import Problems, VisgeoError
+from visgeo.export import rows
+
+_IMAGES_PER_ROW_GROUP = 32  # reading one image costs its whole group
+_RAY_TASKS_PER_CORE = 4
+
+
+class Shard(NamedTuple):
+    """All that another machine needs to make these rows."""
+
+    environment: str
+    arguments: str  # JSON
+    format: str
+    subset: str
+    revision: str
+    start: int
+    stop: int
+
+
+@lru_cache(maxsize=1)
+def _loaded(environment: str, arguments: str) -> Loaded:
+    return find(environment).open(json.loads(arguments), Problems())
+
+
+def encode(shard: Shard) -> tuple[Shard, bytes]:
+    examples = _loaded(shard.environment, shard.arguments).examples(shard.subset)
+    if examples.info["revision"] != shard.revision:
+        raise VisgeoError(
+            "A worker sees other data than the export began with. Give all the same files and visgeo."
+        )
+    has_images = examples[shard.start].question.picture is not None
+    made = [rows.row(shard.format, examples[index], index) for index in range(shard.start, shard.stop)]
+    table = pa.Table.from_pylist(made, rows.schema(shard.format, has_images))
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, row_group_size=_IMAGES_PER_ROW_GROUP if has_images else None)
+    return shard, sink.getvalue().to_pybytes()
+
+
+def _end_with_parent() -> None:
+    """Workers of a killed export would otherwise wait for ever."""
+
+    def watch() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent is not None
+        wait([parent.sentinel])
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def on_processes(shards: Sequence[Shard], workers: int) -> Iterator[tuple[Shard, bytes]]:
+    workers = min(workers, len(shards))
+    if workers <= 1:
+        _loaded.cache_clear()
+        yield from map(encode, shards)
+        return
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent)
+    try:
+        # as_completed lets go of each future that it yields, so finished shards do not pile up in memory.
+        for done in as_completed({pool.submit(encode, shard) for shard in shards}):
+            yield done.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def on_ray(shards: Sequence[Shard]) -> Iterator[tuple[Shard, bytes]]:
+    """Shards come back to this machine, so the cluster needs no shared disk."""
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    os.environ.setdefault(
+        "RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0"
+    )  # under `uv run`, Ray would upload the project
+    try:
+        import ray
+    except ImportError:
+        raise VisgeoError("--ray needs Ray. Install it with `pip install ray`.") from None
+    ray.init(ignore_reinit_error=True, include_dashboard=False, log_to_driver=False)
+    task = ray.remote(encode)
+    waiting, running = list(reversed(shards)), []
+    while waiting or running:
+        room = _RAY_TASKS_PER_CORE * max(1, int(ray.cluster_resources().get("CPU", 1)))
+        while waiting and len(running) < room:
+            running.append(task.remote(waiting.pop()))
+        done, running = ray.wait(running)
+        try:
+            yield ray.get(done[0])
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause from None

@@ -1,0 +1,40 @@
+# Needs only Python and make: where uv is missing, it is installed into .tools.
+PYTHON ?= python3
+UV ?= $(or $(shell command -v uv),.tools/bin/uv)
+RUN = $(UV) run --frozen
+# One of core, curvebench_hard, blind_cartographer and object_detection_vl, to test only that part.
+PART ?=
+
+.PHONY: setup demo test test-all test-real lint bench fuzz
+
+.tools/bin/uv:
+	$(PYTHON) -m venv .tools
+	.tools/bin/python -m pip install --quiet uv
+
+setup: $(filter .tools/bin/uv,$(UV))
+	$(UV) sync --frozen --inexact --quiet
+
+demo: setup
+	@$(RUN) python scripts/demo.py
+
+test: setup
+	$(RUN) pytest -n auto --maxprocesses 4 --dist worksteal tests/$(PART)
+
+# The slow checks; with `make test`, that is all of them but the real models'.
+test-all: setup
+	UV=$(abspath $(UV)) $(RUN) --group slow pytest -m slow -n 2 --dist loadfile
+
+test-real: setup
+	$(RUN) pytest -m real -s
+
+lint: setup
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+
+bench: setup
+	$(RUN) --group bench python -m benchmarks $(ONLY)
+
+SECONDS ?= 30
+fuzz: setup
+	$(RUN) --group fuzz python -m tests.fuzz.run $(SECONDS) $(ONLY)

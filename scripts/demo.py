@@ -10,7 +10,12 @@ from pathlib import Path
 from visgeo.cli import main as visgeo
 
 RUNS = {
-    "blind-cartographer": ("-n", "-1", "-a", '{"source": "builtin", "resolution": 7.5, "evaluate_on": "all"}'),
+    "blind-cartographer": (
+        "-n",
+        "-1",
+        "-a",
+        '{"source": "builtin", "resolution": 7.5, "evaluate_on": "all"}',
+    ),
     "curvebench-hard": ("-n", "32", "-a", '{"source": "builtin"}'),
     "object-detection-vl": ("-n", "48", "-a", '{"source": "builtin"}'),
 }
@@ -31,9 +36,7 @@ def main() -> int:
     folder = Path("outputs", time.strftime("demo-%Y%m%d-%H%M%S"))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         for run in [
-            pool.submit(evaluate, name, model, folder)
-            for name in RUNS
-            for model in ("baseline", "baseline-blind")
+            pool.submit(evaluate, name, model, folder) for name in RUNS for model in ("baseline", "baseline-blind")
         ]:
             run.result()
     print()

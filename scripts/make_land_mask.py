@@ -45,9 +45,7 @@ def main(folder: Path) -> None:
         "zlevel": 9,
     }
     height, width = mask.shape
-    with rasterio.open(
-        partial, "w", "GTiff", width, height, 1, "EPSG:4326", transform, "uint8", **layout
-    ) as raster:
+    with rasterio.open(partial, "w", "GTiff", width, height, 1, "EPSG:4326", transform, "uint8", **layout) as raster:
         raster.write(mask, 1)
     partial.replace(TARGET)
     print(f"{TARGET}: {TARGET.stat().st_size:,} bytes")

@@ -23,11 +23,7 @@ def _describe(loaded: Loaded, problems: Problems) -> dict[str, str]:
                 totals: Counter[str] = Counter()
                 for example in tqdm(examples, f"Decoding {subset} images", delay=2, leave=False):
                     totals.update(
-                        {
-                            name: count
-                            for name, count in example.question.facts.items()
-                            if name.endswith("_count")
-                        }
+                        {name: count for name, count in example.question.facts.items() if name.endswith("_count")}
                     )
                     with problems.at():
                         _ = example.image_bytes

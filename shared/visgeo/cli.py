@@ -17,9 +17,7 @@ def _json_object(text: str) -> dict[str, Any]:
     except ValueError:
         value = None
     if not isinstance(value, dict):
-        raise argparse.ArgumentTypeError(
-            f"""{text!r} is not a JSON object. Write it as '{{"source": "builtin"}}'."""
-        )
+        raise argparse.ArgumentTypeError(f"""{text!r} is not a JSON object. Write it as '{{"source": "builtin"}}'.""")
     return value
 
 
@@ -30,9 +28,7 @@ def _positive(text: str) -> int:
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="visgeo", description="Data and reports for the visgeo environments."
-    )
+    parser = argparse.ArgumentParser(prog="visgeo", description="Data and reports for the visgeo environments.")
     parser.add_argument("--version", action="version", version=f"visgeo {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
@@ -88,9 +84,7 @@ def build_parser() -> argparse.ArgumentParser:
     export.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
     export.add_argument("--format", choices=("hf", "trl", "verl"), default="hf")
     export.add_argument("-j", "--workers", type=_positive, metavar="N", help="processes (default: all cores)")
-    export.add_argument(
-        "--ray", action="store_true", help="run on Ray: the cluster in RAY_ADDRESS, or a local one"
-    )
+    export.add_argument("--ray", action="store_true", help="run on Ray: the cluster in RAY_ADDRESS, or a local one")
     return parser
 
 

@@ -56,9 +56,7 @@ class Config(BaseModel):
             if not problem["loc"]:
                 raise VisgeoError(reason) from None
             name = str(problem["loc"][0])
-            raise VisgeoError(
-                f"Bad argument {name}={brief(given[name])}: {reason}. {cls._hint(name)}"
-            ) from None
+            raise VisgeoError(f"Bad argument {name}={brief(given[name])}: {reason}. {cls._hint(name)}") from None
 
     @classmethod
     def _hint(cls, name: str) -> str:
@@ -119,9 +117,7 @@ class GeneratorConfig(Config):
     @model_validator(mode="after")
     def _levels_exist(self) -> Self:
         if isinstance(self.difficulty, list) and len(self.difficulty) != 2:
-            raise ValueError(
-                "A difficulty range is [lowest, highest]. For other mixes give weights per level."
-            )
+            raise ValueError("A difficulty range is [lowest, highest]. For other mixes give weights per level.")
         weights = self.level_weights()
         if not set(weights) <= set(LEVELS) or sum(weights.values()) <= 0 or min(weights.values()) < 0:
             raise ValueError(f"Bad argument difficulty={brief(self.difficulty)}. {self._hint('difficulty')}")
@@ -131,9 +127,7 @@ class GeneratorConfig(Config):
 
     def warn_of_unused_difficulty(self, problems: Problems) -> None:
         if "difficulty" in self.model_fields_set:
-            problems.warn(
-                "", 'difficulty only shapes generated examples. To evaluate on those, set source="builtin".'
-            )
+            problems.warn("", 'difficulty only shapes generated examples. To evaluate on those, set source="builtin".')
 
     def generator_variant(self) -> dict[str, Any]:
         return {"seed": self.seed, "difficulty": self.difficulty}

@@ -152,9 +152,7 @@ class Example:
         try:
             return read()
         except VisgeoError as error:
-            raise VisgeoError(
-                f"Example {self.id} of {self._examples.split.origin.dataset}: {error}"
-            ) from None
+            raise VisgeoError(f"Example {self.id} of {self._examples.split.origin.dataset}: {error}") from None
 
 
 @dataclass(frozen=True, repr=False)

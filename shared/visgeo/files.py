@@ -66,13 +66,9 @@ def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
         return json.loads(text)
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
-        raise VisgeoError(
-            f"{path}:{line}: not valid JSON ({error.msg}, column {error.colno}). Fix it."
-        ) from None
+        raise VisgeoError(f"{path}:{line}: not valid JSON ({error.msg}, column {error.colno}). Fix it.") from None
     except (ValueError, RecursionError):
-        raise VisgeoError(
-            f"{path}:{first_line}: the JSON is nested too deeply or has a huge number."
-        ) from None
+        raise VisgeoError(f"{path}:{first_line}: the JSON is nested too deeply or has a huge number.") from None
 
 
 def read_json(path: Path) -> Any:

@@ -81,9 +81,7 @@ class Folder:
         if len(candidates) > 1:
             best, second = sorted(candidates, key=fit, reverse=True)[:2]
             if fit(best) == fit(second) and not best.samefile(second):
-                raise VisgeoError(
-                    f"{steps[-1]!r} could be {best} or {second}. Name its folder, or set images_dir."
-                )
+                raise VisgeoError(f"{steps[-1]!r} could be {best} or {second}. Name its folder, or set images_dir.")
         return self.inside(best)
 
     def inside(self, path: Path) -> Path:
@@ -93,9 +91,7 @@ class Folder:
             self._real_parents[parent] = os.path.realpath(parent) + os.sep
         real = os.path.realpath(path) if path.is_symlink() else self._real_parents[parent]
         if not real.startswith(self._allowed):
-            raise VisgeoError(
-                f"{path} is a link to {real}, outside the dataset. Name that folder in images_dir."
-            )
+            raise VisgeoError(f"{path} is a link to {real}, outside the dataset. Name that folder in images_dir.")
         return path
 
 

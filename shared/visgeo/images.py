@@ -48,9 +48,7 @@ class Header:
 
 
 def _too_large(size: str) -> VisgeoError:
-    return VisgeoError(
-        f"The image is {size}over the limit of {MAX_PIXELS // 10**6} megapixels. Scale it down."
-    )
+    return VisgeoError(f"The image is {size}over the limit of {MAX_PIXELS // 10**6} megapixels. Scale it down.")
 
 
 @contextmanager

@@ -22,9 +22,7 @@ def _sheet(tiles: list[tuple[Image.Image, str]], title: str) -> Image.Image:
     height = round(width / max(shape, 0.5))
     pitch = width + _GAP, height + _CAPTION_HEIGHT + _GAP
     top = _CAPTION_HEIGHT + _GAP // 2
-    sheet = Image.new(
-        "RGB", (_GAP + columns * pitch[0], top + math.ceil(len(tiles) / columns) * pitch[1]), "white"
-    )
+    sheet = Image.new("RGB", (_GAP + columns * pitch[0], top + math.ceil(len(tiles) / columns) * pitch[1]), "white")
     pen = ImageDraw.Draw(sheet)
     pen.text((_GAP, _GAP - 4), title, "#1b1f24", ImageFont.load_default(20))
     for position, (image, caption) in enumerate(tiles):

@@ -22,9 +22,7 @@ def seeded(*key: Any) -> random.Random:
 
 def shuffled(count: int, seed: int) -> Indices:
     """A permutation of range(count), by the SplitMix64 hash of each index."""
-    keys = np.arange(count, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(
-        int(digest(seed), 16)
-    )
+    keys = np.arange(count, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(int(digest(seed), 16))
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
         keys ^= keys >> np.uint64(shift)
         keys *= np.uint64(factor)

@@ -64,9 +64,7 @@ def _parquet_files(path: Path) -> list[Path]:
 
 def is_saved_dataset(path: Path) -> bool:
     """Whether `save_to_disk` of `datasets` wrote this folder."""
-    return (path / "dataset_dict.json").is_file() or (
-        (path / "state.json").is_file() and any(path.glob("*.arrow"))
-    )
+    return (path / "dataset_dict.json").is_file() or ((path / "state.json").is_file() and any(path.glob("*.arrow")))
 
 
 def holds_tables(path: Path) -> bool:
@@ -88,9 +86,7 @@ def _local_tables(path: Path) -> Tables:
         try:
             loaded = load_from_disk(str(path))
         except (OSError, ValueError, KeyError) as error:
-            raise VisgeoError(
-                f"{path} can't be loaded ({first_line(error)}). Save the dataset again."
-            ) from None
+            raise VisgeoError(f"{path} can't be loaded ({first_line(error)}). Save the dataset again.") from None
         stored = [file for file in list_files(path) if file.suffix == ".arrow" and "cache-" not in file.name]
         return Tables(Origin("local", str(path), content_hash(stored)), _readers(loaded, str(path), path))
     files = _parquet_files(path) if path.is_dir() else [path]
@@ -145,9 +141,7 @@ def _hub_commit(repo_id: str, revision: str | None) -> str | None:
 
     def ask() -> None:
         try:
-            answer.set_result(
-                HfApi().dataset_info(repo_id, revision=revision, timeout=HUB_TIMEOUT_SECONDS).sha
-            )
+            answer.set_result(HfApi().dataset_info(repo_id, revision=revision, timeout=HUB_TIMEOUT_SECONDS).sha)
         except Exception as error:
             answer.set_exception(error)
 

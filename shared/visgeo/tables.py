@@ -97,9 +97,7 @@ class ParquetTable:
         try:
             return pa.concat_tables(parts, promote_options="permissive").column(0)
         except pa.ArrowException:
-            raise VisgeoError(
-                f"The files of {self.name} differ in the type of {name!r}. Save them alike."
-            ) from None
+            raise VisgeoError(f"The files of {self.name} differ in the type of {name!r}. Save them alike.") from None
 
     def cell(self, name: str, row: int) -> Any:
         position = self._position(row)

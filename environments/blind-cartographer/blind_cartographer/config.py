@@ -16,9 +16,7 @@ class CartographerConfig(Config):
     dataset_split: str = Field("train", description="Split of the hub dataset that holds the grid")
     seed: int = Field(3301, description="Seeds the split and the order")
     resolution: float = Field(4.0, gt=0, le=180, description="Side of a cell in degrees, in (0, 180]")
-    eval_set_size: float = Field(
-        0.1, gt=0, lt=1, description="Share of the cells held out for eval, in (0, 1)"
-    )
+    eval_set_size: float = Field(0.1, gt=0, lt=1, description="Share of the cells held out for eval, in (0, 1)")
     evaluate_on: Literal["eval", "all"] = Field(
         "eval", description='"all" asks every cell, and leaves none to train on'
     )
@@ -30,9 +28,7 @@ class CartographerConfig(Config):
         description="Side of a held-out region in degrees; 20 for the whole globe by default",
     )
     balance: bool = Field(False, description="Even out land and water in train")
-    bbox: Bounds | None = Field(
-        None, description="[west, south, east, north]; west > east crosses the antimeridian"
-    )
+    bbox: Bounds | None = Field(None, description="[west, south, east, north]; west > east crosses the antimeridian")
     logprobs: bool = Field(False, description="Save P(land) as info.p_land, where the endpoint gives it")
     source_format: Literal["raster", "points", "grid"] | None = Field(
         None, description='Overrides the guess for a path; "grid" is a table like the hub dataset'

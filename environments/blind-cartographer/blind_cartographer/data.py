@@ -12,7 +12,7 @@ from blind_cartographer.prompt import write_prompt
 from visgeo.errors import Problems, VisgeoError
 from visgeo.examples import Data, Origin, Question, Split
 from visgeo.files import content_hash, list_files
-from visgeo.sources import load_tables, holds_tables
+from visgeo.sources import holds_tables, load_tables
 
 _FINEST_USEFUL = 0.5
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")
@@ -56,10 +56,7 @@ def load(config: CartographerConfig, problems: Problems) -> Data:
 
     everything = Split(origin, len(places), id_at, question_at)
     evaluation, train = splits.split(places, config)
-    labels = [
-        f"{name} ({count:,})"
-        for name, count in (("land", places.land.sum()), ("water", (~places.land).sum()))
-    ]
+    labels = [f"{name} ({count:,})" for name, count in (("land", places.land.sum()), ("water", (~places.land).sum()))]
     return Data(form, everything.select(evaluation), lambda: everything.select(train), labels)
 
 
@@ -69,9 +66,7 @@ def _only_file(path: Path) -> Path:
         return path
     files = [file for file in list_files(path) if file.suffix.lower() in (".csv", ".tsv", *_RASTER_SUFFIXES)]
     if len(files) != 1:
-        raise VisgeoError(
-            f"{path} holds {len(files)} raster or CSV files, and no parquet. Name the file to use."
-        )
+        raise VisgeoError(f"{path} holds {len(files)} raster or CSV files, and no parquet. Name the file to use.")
     return files[0]
 
 
@@ -101,17 +96,13 @@ def _points(config: CartographerConfig, path: Path, problems: Problems) -> tuple
     # A repeat could land in both train and eval.
     _, first, same = np.unique(places.lats + 1j * places.lons, return_index=True, return_inverse=True)
     for index in np.flatnonzero(places.land != places.land[first][same]):
-        problems.error(
-            path, f"{places.lats[index]}, {places.lons[index]} is both land and water. Keep one row."
-        )
+        problems.error(path, f"{places.lats[index]}, {places.lons[index]} is both land and water. Keep one row.")
     if len(first) < len(places):
         problems.warn(path, f"{len(places) - len(first):,} repeated points are asked once.")
     return Places(places.lats[first], places.lons[first], places.land[first]), origin
 
 
-def _cells(
-    config: CartographerConfig, form: str, path: Path | None, problems: Problems
-) -> tuple[Places, Origin]:
+def _cells(config: CartographerConfig, form: str, path: Path | None, problems: Problems) -> tuple[Places, Origin]:
     lats, lons = cell_centres(config.resolution, config.bbox)
     if form == "land mask":
         origin = Origin("builtin", "Natural Earth land mask", MASK_VERSION, licence="cc0-1.0")
@@ -126,9 +117,7 @@ def _cells(
     kinds = np.unique(values[known])
     if config.land_values is None and not set(kinds[:3]) <= {0, 1}:
         shown = ", ".join(f"{value:g}" for value in kinds[:12])
-        raise VisgeoError(
-            f"{path} holds values other than 0 and 1 ({shown}). List those that are land in land_values."
-        )
+        raise VisgeoError(f"{path} holds values other than 0 and 1 ({shown}). List those that are land in land_values.")
     # A float32 raster holds 0.1 as 0.10000000149.
     land = np.isin(values.astype(np.float32), np.array(config.land_values or [1], np.float32))
     if known.any() and len(np.unique(land[known])) == 1:

@@ -65,9 +65,7 @@ def cell_centres(resolution: float, bounds: Bounds | None) -> tuple[Floats, Floa
     lons = np.unique(np.concatenate(laps)) - 180
     _refuse_too_many(resolution, len(lats) * len(lons))
     if not len(lats) or not len(lons):
-        raise VisgeoError(
-            f"No cell centre lies in bbox={list(bounds)} at resolution={resolution}. Make it finer."
-        )
+        raise VisgeoError(f"No cell centre lies in bbox={list(bounds)} at resolution={resolution}. Make it finer.")
     return np.repeat(lats.round(9), len(lons)), np.tile(lons.round(9), len(lats))
 
 

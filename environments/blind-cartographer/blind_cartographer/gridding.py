@@ -21,9 +21,7 @@ def cross_check(points: Places, name: str) -> None:
     agreement = float(np.mean(is_land(lats, lons) == land))
     if agreement >= MIN_AGREEMENT:
         return
-    cause = (
-        "Its labels look flipped" if agreement <= 1 - MIN_AGREEMENT else "Its axes may be swapped or mirrored"
-    )
+    cause = "Its labels look flipped" if agreement <= 1 - MIN_AGREEMENT else "Its axes may be swapped or mirrored"
     raise VisgeoError(
         f"{name} has only {agreement:.0%} agreement with the built-in land mask; {MIN_AGREEMENT:.0%} is needed. "
         f'{cause}. Fix it, use source="builtin", or ask a local file as it is with source_format="points".'
@@ -41,12 +39,8 @@ def nearest(points: Places, lats: Floats, lons: Floats, resolution: float, probl
     probes = tree.data[:: max(1, len(points) // 1000)]
     # The fourth neighbour is on the other axis too, however much finer one axis is than the other.
     spacing = float(np.max(tree.query(probes, k=min(5, len(points)))[0]))
-    spacing = max(
-        spacing, *(np.median(np.diff(axis)) for axis in map(np.unique, tree.data.T) if len(axis) > 1), 0
-    )
+    spacing = max(spacing, *(np.median(np.diff(axis)) for axis in map(np.unique, tree.data.T) if len(axis) > 1), 0)
     covered = distances <= max(_MAX_SPACINGS * spacing, resolution)
     if not covered.all():
-        problems.warn(
-            "", f"{np.sum(~covered):,} cells are far from every point of the table, and are left out."
-        )
+        problems.warn("", f"{np.sum(~covered):,} cells are far from every point of the table, and are left out.")
     return Places(lats, lons, points.land[found]).where(covered)

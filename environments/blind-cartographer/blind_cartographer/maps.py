@@ -41,9 +41,7 @@ def bounds_around(lats: Floats, lons: Floats, pad: float) -> Bounds:
 class Map:
     """Knows which place, if any, each pixel shows. Without a resolution, places are points."""
 
-    def __init__(
-        self, lats: Floats, lons: Floats, resolution: float | None, bounds: Bounds, faint_coast: bool
-    ) -> None:
+    def __init__(self, lats: Floats, lons: Floats, resolution: float | None, bounds: Bounds) -> None:
         west, south, _, north = bounds
         across = width_of(bounds)
         scale = _LONGEST_SIDE / max(across, north - south)
@@ -64,20 +62,18 @@ class Map:
         else:
             rows, columns_at = ((north - lats) * scale).astype(int), ((lons - west) % 360 * scale).astype(int)
             radius = _POINT_RADIUS if len(lats) < 3000 else 1
-            for down, right in np.argwhere(
-                np.hypot(*np.ogrid[-radius : radius + 1, -radius : radius + 1]) <= radius
-            ):
+            for down, right in np.argwhere(np.hypot(*np.ogrid[-radius : radius + 1, -radius : radius + 1]) <= radius):
                 at = (
                     np.clip(rows + down - radius, 0, height - 1),
                     np.clip(columns_at + right - radius, 0, width - 1),
                 )
                 self._place[at] = np.arange(len(lats))
         self._background = np.broadcast_to(rgb(UNASKED), (height, width, 3)).copy()
-        if faint_coast and (self._place < 0).any():
+        if (self._place < 0).any():
+            # Stripes keep unasked places apart from any shade between land and water.
+            self._background[np.add.outer(np.arange(height), np.arange(width)) % 8 < 2] += 22
             land = is_land(pixel_lats, pixel_lons)
-            self._background[:-1, :-1][
-                (land[1:, :-1] != land[:-1, :-1]) | (land[:-1, 1:] != land[:-1, :-1])
-            ] -= 45
+            self._background[:-1, :-1][(land[1:, :-1] != land[:-1, :-1]) | (land[:-1, 1:] != land[:-1, :-1])] -= 45
 
     def paint(self, colours: Colours) -> Image.Image:
         return Image.fromarray(np.where(self._place[..., None] >= 0, colours[self._place], self._background))

@@ -90,9 +90,7 @@ def _is_land(cell: Any, means_water: bool, land_values: Sequence[float] | None) 
     if land_values is not None and not np.isnan(value):
         return value in land_values
     if value not in (0, 1):
-        raise VisgeoError(
-            f"label {brief(cell)} is not 0/1, true/false or land/water. Fix it, or set land_values."
-        )
+        raise VisgeoError(f"label {brief(cell)} is not 0/1, true/false or land/water. Fix it, or set land_values.")
     return bool(value) != means_water
 
 
@@ -146,9 +144,7 @@ def from_csv(path: Path, land_values: Sequence[float] | None, problems: Problems
     opening = text.split("\n", _HEADER_SEARCH)[:_HEADER_SEARCH]
     for skipped, line in enumerate(opening):
         for delimiter in ",;\t| ":
-            header = next(
-                csv.reader([line[:10_000].strip(" ")], delimiter=delimiter, skipinitialspace=True), []
-            )
+            header = next(csv.reader([line[:10_000].strip(" ")], delimiter=delimiter, skipinitialspace=True), [])
             if names := _columns(header):
                 rows = _csv_rows(path, text, skipped, delimiter, header, names, problems)
                 return _places(rows, names[2], lambda line: f"{path}:{line or 1}", land_values, problems)

@@ -30,13 +30,9 @@ def _opened(path: Path) -> Iterator[Any]:
             warnings.simplefilter("ignore", NotGeoreferencedWarning)
             with rasterio.open(path) as raster:
                 if not raster.count or (raster.transform.is_identity and raster.crs is None):
-                    raise VisgeoError(
-                        f"{path} has no band with a place on the globe. Save it as a GeoTIFF with a CRS."
-                    )
+                    raise VisgeoError(f"{path} has no band with a place on the globe. Save it as a GeoTIFF with a CRS.")
                 if raster.crs is None and max(map(abs, raster.bounds)) > 361:
-                    raise VisgeoError(
-                        f"{path} has no CRS, and its coordinates are not degrees. Give it a CRS."
-                    )
+                    raise VisgeoError(f"{path} has no CRS, and its coordinates are not degrees. Give it a CRS.")
                 yield raster
     except RasterioError as error:
         raise VisgeoError(
@@ -53,10 +49,7 @@ def _projected(crs: Any, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
     except Exception:  # GDAL's error classes are private; one bad point can fail a whole call
         if len(lats) == 1:
             return np.array([np.inf]), np.array([np.inf])
-        halves = [
-            _projected(crs, *half)
-            for half in zip(np.array_split(lats, 2), np.array_split(lons, 2), strict=True)
-        ]
+        halves = [_projected(crs, *half) for half in zip(np.array_split(lats, 2), np.array_split(lons, 2), strict=True)]
         return np.concatenate([half[0] for half in halves]), np.concatenate([half[1] for half in halves])
     return np.asarray(xs), np.asarray(ys)
 
@@ -77,9 +70,7 @@ def _pixels(raster: Any, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
             on_rim = np.abs(position - count / 2) <= count / 2 + _ON_EDGE
             return np.where(on_rim, np.clip(np.floor(position + lean * _ON_EDGE), 0, count - 1), -1)
 
-        return whole(rows, np.sign(inverse.e), raster.height), whole(
-            columns, -np.sign(inverse.a), raster.width
-        )
+        return whole(rows, np.sign(inverse.e), raster.height), whole(columns, -np.sign(inverse.a), raster.width)
 
 
 def sample(path: Path, lats: Floats, lons: Floats) -> Floats:
@@ -96,9 +87,7 @@ def sample(path: Path, lats: Floats, lons: Floats) -> Floats:
             inside = np.flatnonzero((rows >= 0) & (columns >= 0))
             windows = rows[inside] // height * raster.width + columns[inside] // width
             order = np.argsort(windows, kind="stable")
-            for points in (
-                np.split(inside[order], np.flatnonzero(np.diff(windows[order])) + 1) if len(order) else ()
-            ):
+            for points in np.split(inside[order], np.flatnonzero(np.diff(windows[order])) + 1) if len(order) else ():
                 row, column = rows[points] - rows[points].min(), columns[points] - columns[points].min()
                 window = Window(columns[points].min(), rows[points].min(), column.max() + 1, row.max() + 1)
                 found = raster.read(1, window=window, masked=masked)[row, column]

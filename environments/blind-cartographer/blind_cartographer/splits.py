@@ -1,6 +1,7 @@
 """Divides places into eval and train."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blind_cartographer.config import CartographerConfig
 from blind_cartographer.grid import GLOBE, Places, width_of
@@ -14,14 +15,14 @@ def _block_size(places: Places, config: CartographerConfig) -> float:
     if config.block_size:
         return config.block_size
     across = min(np.ptp(places.lons), np.ptp(places.lons % 360))
-    extent = max(across, np.ptp(places.lats))
+    extent = float(max(across, np.ptp(places.lats)))
     if config.bbox or extent > 300:
         bounds = config.bbox or GLOBE
         extent = max(width_of(bounds), bounds[3] - bounds[1])
     return max(extent / _BLOCKS_ACROSS, min(4 * config.resolution, extent / 3), 1e-6)
 
 
-def _in_held_out_blocks(places: Places, config: CartographerConfig) -> np.ndarray:
+def _in_held_out_blocks(places: Places, config: CartographerConfig) -> NDArray[np.bool_]:
     side = _block_size(places, config)
     corners = (90 - places.lats) // side * (360 // side + 1) + (places.lons + 180) // side
     _, block, sizes = np.unique(corners, return_inverse=True, return_counts=True)
@@ -42,17 +43,13 @@ def split(places: Places, config: CartographerConfig) -> tuple[Indices, Indices]
         return order, order[:0]
     if config.holdout == "blocks":
         held_out = _in_held_out_blocks(places, config)[order]
-        evaluation, train = (
-            part[interleaved(places.land[part])] for part in (order[held_out], order[~held_out])
-        )
+        evaluation, train = (part[interleaved(places.land[part])] for part in (order[held_out], order[~held_out]))
     else:
         evaluation, train = np.split(order, [eval_count(len(places), config.eval_set_size)])
     if config.balance:
         land, water = train[places.land[train]], train[~places.land[train]]
         each = min(len(land), len(water))
         if not each:
-            raise VisgeoError(
-                "balance=true needs both land and water in train. Leave it out, or widen the region."
-            )
+            raise VisgeoError("balance=true needs both land and water in train. Leave it out, or widen the region.")
         train = np.column_stack([land[:each], water[:each]]).ravel()
     return evaluation, train

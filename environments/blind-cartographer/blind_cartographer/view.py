@@ -17,7 +17,7 @@ from visgeo.report.view import Block, Card, Cell, Drawing, Figure, Table, View
 from visgeo.runs.rollout import Rollout
 from visgeo.runs.stats import Rows, area_under_roc
 
-_RIGHT, _FALSE_LAND, _FALSE_WATER, _NO_ANSWER = "#ffffff", "#e8731a", "#123a6b", "#8a2d8f"
+_RIGHT, _FALSE_LAND, _FALSE_WATER, _NO_ANSWER = "#ffffff", "#e8731a", "#3d9be0", "#111111"
 _POINT_REACH = 0.5  # degrees around a point in which a coast makes it coastal
 _PREVIEWED_PLACES = 300_000
 _SURFACES = ("water", "land")
@@ -29,7 +29,7 @@ def _map_for(info: Mapping[str, Any], lats: Floats, lons: Floats) -> Map:
     if not bounds:
         on_globe = info["source"] != "local"
         bounds = (-180, -90, 180, 90) if on_globe else bounds_around(lats, lons, resolution or 0)
-    return Map(lats, lons, resolution, bounds, faint_coast=True)
+    return Map(lats, lons, resolution, bounds)
 
 
 def _cell_areas(lats: Floats, lons: Floats, resolution: float | None) -> Floats:
@@ -91,12 +91,8 @@ class CartographerView(View):
         terrain = {"coast": coast, "inland": ~coast & land, "open water": ~coast & ~land}
         return [
             self._maps(rows),
-            Table(
-                "map_accuracy", "The map as a whole", {name: {"value": one} for name, one in overall.items()}
-            ),
-            accuracy_of(
-                "by_latitude", "Accuracy by latitude", {name: band == at for at, name in enumerate(names)}
-            ),
+            Table("map_accuracy", "The map as a whole", {name: {"value": one} for name, one in overall.items()}),
+            accuracy_of("by_latitude", "Accuracy by latitude", {name: band == at for at, name in enumerate(names)}),
             accuracy_of(
                 "by_coast",
                 "Coast and interior",
@@ -132,9 +128,7 @@ class CartographerView(View):
             drawings.append(drawing("P(land)", known(total, rows.per_example(saved), _NO_ANSWER)))
         legend = {"land": LAND, "water": WATER, "not asked": UNASKED, "no answer": _NO_ANSWER}
         legend |= {"right": _RIGHT, "water called land": _FALSE_LAND, "land called water": _FALSE_WATER}
-        return Figure(
-            "Maps", drawings, legend, "Where rollouts of a place disagree, their colours are mixed."
-        )
+        return Figure("Maps", drawings, legend, "Where rollouts of a place disagree, their colours are mixed.")
 
     def card(self, rollout: Rollout) -> Card:
         answer = read_answer(rollout.reply, rollout.options["starts_in_think"])
@@ -149,7 +143,7 @@ class CartographerView(View):
         questions = (example.question for example in examples[:_PREVIEWED_PLACES])
         lats, lons, land = np.array([(one.facts["lat"], one.facts["lon"], one.truth) for one in questions]).T
         image = _map_for(examples[0].info, lats, lons).paint(shades(land))
-        caption = f"{len(land):,} of {len(examples):,} places, {land.mean():.1%} land. Sand: land. Blue: water. Grey: not asked."
+        caption = f"{len(land):,} of {len(examples):,} places, {land.mean():.1%} land (sand). Grey is not asked."
         return [(image, caption)]
 
 

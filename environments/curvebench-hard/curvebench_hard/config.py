@@ -16,9 +16,5 @@ class CurveConfig(GeneratorConfig):
     split: str = Field(
         "combined", description="polygon, topographical, maze, counting, combined, or a split of your dataset"
     )
-    source_format: Literal["parquet", "drawings"] | None = Field(
-        None, description="Overrides the guess for a path"
-    )
-    partial_credit: bool = Field(
-        False, description="Reward a graded tree similarity in place of the exact match"
-    )
+    source_format: Literal["parquet", "drawings"] | None = Field(None, description="Overrides the guess for a path")
+    partial_credit: bool = Field(False, description="Reward a graded tree similarity in place of the exact match")

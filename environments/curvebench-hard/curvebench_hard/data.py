@@ -15,7 +15,7 @@ from visgeo.errors import Problems, VisgeoError, brief, suggestion
 from visgeo.examples import Data, Origin, Question, Split
 from visgeo.images import as_sent
 from visgeo.sampling import interleaved, stratified
-from visgeo.sources import UNSPLIT, Tables, load_tables, holds_tables
+from visgeo.sources import UNSPLIT, Tables, holds_tables, load_tables
 from visgeo.tables import Table, column_named, require_column
 from visgeo.trees import edges_of
 
@@ -104,9 +104,8 @@ def _parts(tables: Tables, name: str) -> list[str]:
     whole = [one for one in ("combined", UNSPLIT) if one in tables.splits]
     if whole and name in CATEGORIES:
         return whole[:1]
-    raise VisgeoError(
-        f"{tables.origin.dataset} has no split {name!r}. {suggestion(name, [*filter(None, tables.splits)] or ['combined'])}"
-    )
+    choices = [*filter(None, tables.splits)] or ["combined"]
+    raise VisgeoError(f"{tables.origin.dataset} has no split {name!r}. {suggestion(name, choices)}")
 
 
 def _read_tree(cell: Any) -> Any:

@@ -37,9 +37,7 @@ def _labelled_truth(image: Path, label_file: Path, problems: Problems) -> list[l
             problems.warn(image, f"{label_file.name} is used, but the pixels can't confirm it: {error}")
         else:
             if not same_rooted(tree_from_truth(seen), tree_from_truth(edges)):
-                problems.warn(
-                    image, f"{label_file.name} is used, but it disagrees with the pixels, which show {seen}."
-                )
+                problems.warn(image, f"{label_file.name} is used, but it disagrees with the pixels, which show {seen}.")
         return edges
     return None
 
@@ -54,18 +52,14 @@ def load(config: CurveConfig, problems: Problems) -> tuple[Split, Split | None]:
     folder = Folder(config.path if config.path.is_dir() else config.path.parent)
     images = folder.with_suffix(IMAGE_SUFFIXES) if config.path.is_dir() else [config.path]
     if not images or images[0].suffix.lower() not in IMAGE_SUFFIXES:
-        raise VisgeoError(
-            f"{config.path} holds no drawing and no parquet file. Name a folder of PNG or JPEG files."
-        )
+        raise VisgeoError(f"{config.path} holds no drawing and no parquet file. Name a folder of PNG or JPEG files.")
     label_files = {image: _label_file(folder, image) for image in images}
     origin = Origin("local", str(config.path), content_hash([*images, *filter(None, label_files.values())]))
     if config.split != "combined":
         categories = sorted({_category(folder, image) for image in images})
         if fold(config.split) not in categories:
             kind = "subfolder" if config.split in PUBLISHED_SIZES else "split"
-            raise VisgeoError(
-                f"{config.path} has no {kind} {config.split!r}. {suggestion(config.split, categories)}"
-            )
+            raise VisgeoError(f"{config.path} has no {kind} {config.split!r}. {suggestion(config.split, categories)}")
         images = [image for image in images if _category(folder, image) == fold(config.split)]
 
     truths = {}
@@ -73,9 +67,7 @@ def load(config: CurveConfig, problems: Problems) -> tuple[Split, Split | None]:
         label_file = label_files[image]
         with problems.at("" if label_file else image):
             folder.inside(image)
-            truths[image] = (
-                _labelled_truth(image, label_file, problems) if label_file else tree_from_image(image)
-            )
+            truths[image] = _labelled_truth(image, label_file, problems) if label_file else tree_from_image(image)
     problems.raise_errors()
 
     def split_of(chosen: list[Path]) -> Split:
@@ -84,9 +76,7 @@ def load(config: CurveConfig, problems: Problems) -> tuple[Split, Split | None]:
             origin,
             len(chosen),
             lambda index: folder.id_of(chosen[index]),
-            lambda index: question(
-                truths[chosen[index]] or [], categories[index], partial(as_sent, chosen[index])
-            ),
+            lambda index: question(truths[chosen[index]] or [], categories[index], partial(as_sent, chosen[index])),
         )
         return split.select(stratified(categories, config.seed))
 

@@ -1,6 +1,7 @@
 """Recovers the containment tree from pixels alone."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,7 +62,7 @@ def _ink(image: Image.Image) -> NDArray[np.bool_]:
 
 def _tops_and_areas(
     labels: NDArray[np.int32], starts: NDArray[np.intp], lengths: NDArray[np.intp]
-) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+) -> tuple[NDArray[np.intp], NDArray[Any]]:
     """The first pixel and the area of labels 1, 2, …, from the horizontal runs that make them up."""
     run_labels = labels.ravel()[starts]
     return starts[np.unique(run_labels, return_index=True)[1]], np.bincount(run_labels, lengths)[1:]

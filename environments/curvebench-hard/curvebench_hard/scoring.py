@@ -12,9 +12,7 @@ TREE_WEIGHT = 0.7
 COUNT_WEIGHT = 0.3
 
 
-def score(
-    reply: Reply, truth: Any, *, starts_in_think: bool = False, partial_credit: bool = False
-) -> dict[str, float]:
+def score(reply: Reply, truth: Any, *, starts_in_think: bool = False, partial_credit: bool = False) -> dict[str, float]:
     """`reward` and its parts for `reply`, where `truth` is a list of `[parent, child]` edges under region 0."""
     require_switches(starts_in_think=starts_in_think, partial_credit=partial_credit)
     true_tree = tree_from_truth(truth)
@@ -41,9 +39,7 @@ def weights(options: Mapping[str, Any]) -> dict[str, float]:
         "unrooted_tree_match": 0.0,
         "format_reward": 0.0,
     }
-    return (
-        exact | {"tree_reward": 0.0, "tree_similarity": TREE_WEIGHT} if options["partial_credit"] else exact
-    )
+    return exact | {"tree_reward": 0.0, "tree_similarity": TREE_WEIGHT} if options["partial_credit"] else exact
 
 
 def parse(reply: str, options: Mapping[str, Any]) -> str | None:

@@ -22,9 +22,7 @@ def unmatched_nodes(one: Tree, other: Tree) -> tuple[set[int], set[int]]:
         if not children[0][a] or not children[1][b]:
             return []
         rows, columns = best_pairs(paired[np.ix_(children[0][a], children[1][b])])
-        return [
-            (children[0][a][row], children[1][b][column]) for row, column in zip(rows, columns, strict=True)
-        ]
+        return [(children[0][a][row], children[1][b][column]) for row, column in zip(rows, columns, strict=True)]
 
     sizes = sizes_of(one)
     for a in range(len(one) - 1, 0, -1):
@@ -52,15 +50,10 @@ def draw_tree(caption: str, tree: Tree, marked: set[int], style: str) -> Drawing
     across = (_SIDE - 2 * _MARGIN) / leaves[0]
     down = min(60, (_SIDE - 2 * _MARGIN) / max(1, *depths))
     top = (_SIDE - down * max(depths)) / 2
-    places = [
-        (_MARGIN + (left[n] + leaves[n] / 2) * across, top + depths[n] * down) for n in range(len(tree))
-    ]
+    places = [(_MARGIN + (left[n] + leaves[n] / 2) * across, top + depths[n] * down) for n in range(len(tree))]
     radius = max(1.5, min(6, across / 2.6, down / 3))
     lines = [
-        Mark("line", (*places[tree[n]], *places[n]), style if n in marked else "faint")
-        for n in range(1, len(tree))
+        Mark("line", (*places[tree[n]], *places[n]), style if n in marked else "faint") for n in range(1, len(tree))
     ]
-    dots = [
-        Mark("dot", (*place, radius), style if n in marked else "plain") for n, place in enumerate(places)
-    ]
+    dots = [Mark("dot", (*place, radius), style if n in marked else "plain") for n, place in enumerate(places)]
     return Drawing(caption, (_SIDE, _SIDE), marks=lines + dots)

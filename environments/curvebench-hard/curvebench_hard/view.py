@@ -1,6 +1,7 @@
 """How curves look in reports and previews."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -25,10 +26,7 @@ _DEPTH_COLOURS = np.array(
 
 
 def _bins(counts: Any, starts: Sequence[int]) -> dict[str, Any]:
-    closed = {
-        f"{low}–{high - 1}": (counts >= low) & (counts < high)
-        for low, high in zip(starts, starts[1:], strict=False)
-    }
+    closed = {f"{low}–{high - 1}": (counts >= low) & (counts < high) for low, high in pairwise(starts)}
     return closed | {f"{starts[-1]}+": counts >= starts[-1]}
 
 
@@ -54,7 +52,7 @@ class CurveView(View):
         def each(column: str) -> dict[str, Any]:
             return {str(value): rows[column] == value for value in np.unique(rows[column])}
 
-        note = "Rooted is the reward's test. Unrooted is the published benchmark's, which also accepts some wrong nestings."
+        note = "Rooted is the reward's test. Unrooted is the published one, which also accepts some wrong nestings."
         return [
             table("category", each("category"), note),
             table("curve_count", _bins(rows["curve_count"], _COUNT_BINS)),

@@ -27,10 +27,7 @@ def _islands(image: Image.Image) -> list[tuple[slice, slice]]:
     is_background = np.array(
         [
             False,
-            *(
-                columns.stop - columns.start > 0.085 * image.width
-                for _, columns in ndimage.find_objects(patches)
-            ),
+            *(columns.stop - columns.start > 0.085 * image.width for _, columns in ndimage.find_objects(patches)),
         ]
     )
     # Opening cuts away the lines of walls and roofs, and sills, and leaves the solid shapes.
@@ -54,8 +51,7 @@ def answer(prompt: str, image: Image.Image | None) -> str:
     label = "window" if "window" in labels else labels[0]
     scale = GRID / np.array(image.size * 2)
     boxes = [
-        (scale * (columns.start, rows.start, columns.stop, rows.stop)).round(1)
-        for rows, columns in _islands(image)
+        (scale * (columns.start, rows.start, columns.stop, rows.stop)).round(1) for rows, columns in _islands(image)
     ]
     objects = [{"bbox_2d": box, "label": label} for box in boxes]
     return write_answer(objects, {"box_format": box_format, "image_size": image.size})
@@ -67,9 +63,7 @@ def _most_covering(truths: list[list[dict[str, Any]]]) -> list[dict[str, Any]]:
     if not objects:
         return []
     candidates = objects[:: 1 + len(objects) // _CANDIDATE_BOXES]
-    gain = pairwise_iou(
-        *(np.array([one["bbox_2d"] for one in some], dtype=float) for some in (candidates, objects))
-    )
+    gain = pairwise_iou(*(np.array([one["bbox_2d"] for one in some], dtype=float) for some in (candidates, objects)))
     covered = np.zeros(len(objects))
     chosen = []
     for _ in range(min(len(candidates), max(_CANDIDATE_COUNTS))):
@@ -84,7 +78,7 @@ def blind_reply(train: Examples) -> str:
     sample = train[:: 1 + len(train) // _FITTED_IMAGES]
     truths = [example.truth for example in sample]
     options = train.config.score_options()
-    on_grid = options | {"box_format": "xyxy_1000", "starts_in_think": False}
+    on_grid: dict[str, Any] = options | {"box_format": "xyxy_1000", "starts_in_think": False}
     boxes = _most_covering(truths)
 
     def earned(count: int) -> float:

@@ -22,8 +22,7 @@ def coco_stats(dataset: dict[str, Any], detections: list[dict[str, Any]]) -> dic
     evaluation.accumulate()
     evaluation.summarize()
     return {
-        name: float(value) if value >= 0 else None
-        for name, value in zip(STAT_NAMES, evaluation.stats, strict=False)
+        name: float(value) if value >= 0 else None for name, value in zip(STAT_NAMES, evaluation.stats, strict=False)
     }
 
 
@@ -60,9 +59,7 @@ class CocoCollector:
         detections = [one for one in self._detections if one["category_id"] in true]
         if not detections:
             return dict.fromkeys(STAT_NAMES, 0.0 if true else None)
-        categories = [
-            {"id": number, "name": name} for name, number in self._categories.items() if number in true
-        ]
+        categories = [{"id": number, "name": name} for name, number in self._categories.items() if number in true]
         return coco_stats(
             {"images": self.images, "annotations": self._annotations, "categories": categories}, detections
         )

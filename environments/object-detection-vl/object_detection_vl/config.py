@@ -15,17 +15,13 @@ class DetectionConfig(GeneratorConfig):
     TRAIN_LIMITS: ClassVar[tuple[str, ...]] = (*GeneratorConfig.TRAIN_LIMITS, "evaluate_on")
 
     dataset_repo_id: str = Field(DEFAULT_REPO, description="Hub dataset to load")
-    max_size: int = Field(
-        640, ge=1, le=LARGEST_SIDE, description="Longest side of the image as sent, in pixels"
-    )
+    max_size: int = Field(640, ge=1, le=LARGEST_SIDE, description="Longest side of the image as sent, in pixels")
     patch_size: int = Field(
         32, ge=1, description="Both sides are multiples of this: 32 for Qwen3-VL, 28 for Qwen2.5-VL"
     )
     iou_weight: float = Field(IOU_WEIGHT, ge=0, description="Weight of overlap in the reward")
     label_weight: float = Field(LABEL_WEIGHT, ge=0, description="Weight of right labels in the reward")
-    box_format: BoxFormat = Field(
-        "xyxy_1000", description=f"How the model writes boxes: {', '.join(BOX_FORMATS)}"
-    )
+    box_format: BoxFormat = Field("xyxy_1000", description=f"How the model writes boxes: {', '.join(BOX_FORMATS)}")
     labels: list[str] | None = Field(
         None,
         min_length=1,
@@ -44,12 +40,8 @@ class DetectionConfig(GeneratorConfig):
     dataset_split: str | None = Field(
         None, description="Which of your splits is eval; by default test, else validation"
     )
-    eval_set_size: float = Field(
-        0.2, gt=0, lt=1, description="Share held out for eval where your data has no splits"
-    )
-    evaluate_on: Literal["eval", "all"] = Field(
-        "eval", description='"all" asks about every image of your data'
-    )
+    eval_set_size: float = Field(0.2, gt=0, lt=1, description="Share held out for eval where your data has no splits")
+    evaluate_on: Literal["eval", "all"] = Field("eval", description='"all" asks about every image of your data')
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

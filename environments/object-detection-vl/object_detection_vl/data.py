@@ -36,16 +36,10 @@ def load(config: DetectionConfig, problems: Problems) -> Data:
         one = images[index]
         source = one.image.source
         facts = {"original_size": list(one.size)} if one.size else {}
-        return ask(
-            one.truth(), lambda: as_seen(source()), lambda: one.size or read_header(source()).size, facts
-        )
+        return ask(one.truth(), lambda: as_seen(source()), lambda: one.size or read_header(source()).size, facts)
 
-    variant = {"labels": labels} | config.model_dump(
-        include={"truth_format", "truth_frame"}, exclude_none=True
-    )
-    everything = Split(
-        replace(origin, variant=variant), len(images), lambda index: images[index].image.id, question_at
-    )
+    variant = {"labels": labels} | config.model_dump(include={"truth_format", "truth_frame"}, exclude_none=True)
+    everything = Split(replace(origin, variant=variant), len(images), lambda index: images[index].image.id, question_at)
     evaluation, train = splits.split([one.image for one in images], config, annotations.published_layout)
     if annotations.published_layout and not train and set(map(label_key, labels)) <= set(generator.LABELS):
         drawn = list(map(label_key, labels))
@@ -88,9 +82,7 @@ def _generated(config: DetectionConfig, labels: list[str], subset: str) -> Split
             "style": "flat colour" if scene.in_colour else "line art",
             "original_size": list(generator.SIZE),
         }
-        return ask(
-            generator.truth_of(scene, labels), partial(generator.paint, scene), lambda: generator.SIZE, facts
-        )
+        return ask(generator.truth_of(scene, labels), partial(generator.paint, scene), lambda: generator.SIZE, facts)
 
     variant = config.generator_variant() | {"labels": labels}
     origin = Origin("builtin", "generated elevations", f"generator-{generator.VERSION}", variant, "mit")

@@ -64,7 +64,7 @@ def read(
     if text.startswith("{", content.end()):
         return None, last_label, opening.end()
     bare = _BARE_BOX.fullmatch(content[0]) if closing else None
-    boxes = [[float(number) for number in bare.groups()]] if bare else _boxes(content[0])
+    boxes: list[Box] = [[float(number) for number in bare.groups()]] if bare else _boxes(content[0])
     end = closing.end() if closing else content.end()
     if not boxes:
         return ([] if "".join(content[0].split()) == "[]" else None if closing else [None]), last_label, end

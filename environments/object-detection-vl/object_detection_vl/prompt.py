@@ -10,9 +10,9 @@ import numpy as np
 from object_detection_vl.frames import from_grid
 
 _CONVENTIONS = {
-    "xyxy_1000": "on a 0-1000 grid over the image: x runs from 0 (left) to 1000 (right), y from 0 (top) to 1000 (bottom)",
-    "yxyx_1000": "on a 0-1000 grid over the image: y runs from 0 (top) to 1000 (bottom), x from 0 (left) to 1000 (right)",
-    "xyxy_unit": "as fractions of the image: x runs from 0 (left) to 1 (right), y from 0 (top) to 1 (bottom)",
+    "xyxy_1000": "on a 0-1000 grid over the image: x from 0 (left) to 1000 (right), y from 0 (top) to 1000 (bottom)",
+    "yxyx_1000": "on a 0-1000 grid over the image: y from 0 (top) to 1000 (bottom), x from 0 (left) to 1000 (right)",
+    "xyxy_unit": "as fractions of the image: x from 0 (left) to 1 (right), y from 0 (top) to 1 (bottom)",
     "xyxy_pixels": "in pixels from the top left corner of the image",
 }
 
@@ -20,9 +20,11 @@ _CONVENTIONS = {
 def write_prompt(labels: Sequence[str], box_format: str) -> str:
     # The layout holds no numbers, so that repeating it earns nothing.
     corners = "[y1, x1, y2, x2]" if box_format == "yxyx_1000" else "[x1, y1, x2, y2]"
+    wanted = json.dumps(list(labels), ensure_ascii=False)
     return (
-        f"Find every object in the image that has one of these labels: {json.dumps(list(labels), ensure_ascii=False)}\n\n"
-        f"Give each one a tight box {corners}, from its top left to its bottom right corner, {_CONVENTIONS[box_format]}.\n"
+        f"Find every object in the image that has one of these labels: {wanted}\n\n"
+        f"Give each one a tight box {corners}, from its top left to its bottom right corner, "
+        f"{_CONVENTIONS[box_format]}.\n"
         "List each object once. If there is none, give an empty list. Answer in JSON, in this layout:\n\n"
         f'<answer>[{{"bbox_2d": {corners}, "label": "..."}}, ...]</answer>'
     )

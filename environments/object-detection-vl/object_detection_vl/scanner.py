@@ -86,11 +86,7 @@ def _unquoted(token: str) -> str:
     if "\\" not in token:
         return token[1:-1]
     # The round trip joins the two halves of an escaped emoji.
-    return (
-        _ESCAPE.sub(character, token[1:-1])
-        .encode("utf-16", "surrogatepass")
-        .decode("utf-16", "surrogatepass")
-    )
+    return _ESCAPE.sub(character, token[1:-1]).encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
 
 def _four_numbers(value: Any) -> list[float] | None:
@@ -179,9 +175,7 @@ def _read_clean(text: str) -> Found | None:
     try:
         items = json.loads(text, parse_int=float)
         boxes, labels = [item["bbox_2d"] for item in items], [item["label"] for item in items]
-        clean = (
-            set(map(len, items)) == {2} and set(map(type, labels)) == {str} and set(map(len, boxes)) == {4}
-        )
+        clean = set(map(len, items)) == {2} and set(map(type, labels)) == {str} and set(map(len, boxes)) == {4}
         if not clean or set(map(type, chain.from_iterable(boxes))) != {float}:
             return None
     except (ValueError, TypeError, KeyError, RecursionError):

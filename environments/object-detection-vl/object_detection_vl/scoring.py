@@ -56,15 +56,11 @@ def check_weights(iou_weight: float, label_weight: float) -> None:
 
 def _check_frame(box_format: str, image_size: Any) -> None:
     if box_format not in BOX_FORMATS:
-        raise VisgeoError(
-            f"Unknown box_format {brief(box_format)}. {suggestion(str(box_format), BOX_FORMATS)}"
-        )
+        raise VisgeoError(f"Unknown box_format {brief(box_format)}. {suggestion(str(box_format), BOX_FORMATS)}")
     if box_format == "xyxy_pixels":
         sides = list(image_size) if isinstance(image_size, Sequence | np.ndarray) else []
         if len(sides) != 2 or not all(_is_number(side) and 1 <= side < math.inf for side in sides):
-            raise VisgeoError(
-                'box_format="xyxy_pixels" needs image_size=(width, height) of the image as sent.'
-            )
+            raise VisgeoError('box_format="xyxy_pixels" needs image_size=(width, height) of the image as sent.')
 
 
 def read_truth(truth: Any) -> Truth:
@@ -75,9 +71,7 @@ def read_truth(truth: Any) -> Truth:
         if not isinstance(truth, list | tuple) or kinds & {bool, str} or not set(map(type, labels)) <= {str}:
             raise TypeError
         boxes = np.array(written, dtype=float).reshape(len(written), 4)
-        if written and not (
-            (boxes[:, 2:] - boxes[:, :2]).min() > 0 and boxes.min() >= 0 and boxes.max() <= GRID
-        ):
+        if written and not ((boxes[:, 2:] - boxes[:, :2]).min() > 0 and boxes.min() >= 0 and boxes.max() <= GRID):
             raise ValueError
     except (TypeError, KeyError, ValueError, OverflowError):
         raise VisgeoError(
@@ -94,9 +88,7 @@ def read_truth(truth: Any) -> Truth:
 def _same_label(predicted: Sequence[str | None], true: Sequence[str]) -> NDArray[np.bool_]:
     numbers: dict[str, int] = {}
     of_true = {label: numbers.setdefault(label_key(label), len(numbers)) for label in set(true)}
-    of_predicted = {
-        label: -1 if label is None else numbers.get(label_key(label), -1) for label in set(predicted)
-    }
+    of_predicted = {label: -1 if label is None else numbers.get(label_key(label), -1) for label in set(predicted)}
     return np.equal.outer([of_predicted[label] for label in predicted], [of_true[label] for label in true])
 
 
@@ -159,6 +151,4 @@ def parse(reply: str, options: Mapping[str, Any]) -> str | None:
     if answer is None:
         return None
     boxes = from_grid(answer.boxes, options["box_format"], options["image_size"]).round(9).tolist()
-    return json.dumps(
-        [{"bbox_2d": box, "label": label} for box, label in zip(boxes, answer.labels, strict=True)]
-    )
+    return json.dumps([{"bbox_2d": box, "label": label} for box, label in zip(boxes, answer.labels, strict=True)])

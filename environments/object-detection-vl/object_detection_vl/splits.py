@@ -33,9 +33,7 @@ def _eval_split(names: set[str], config: DetectionConfig) -> str | None:
     return wanted
 
 
-def split(
-    images: list[Annotated], config: DetectionConfig, published_layout: bool
-) -> tuple[list[int], list[int]]:
+def split(images: list[Annotated], config: DetectionConfig, published_layout: bool) -> tuple[list[int], list[int]]:
     """The positions in `images` of eval and of train."""
     # Hashing the file's own name gives one dataset the same split in every format.
     order = sorted(range(len(images)), key=lambda at: digest(config.seed, images[at].id.rpartition("/")[2]))

@@ -30,10 +30,7 @@ class Labelled:
 
     def truth(self) -> list[dict[str, Any]]:
         items = zip(self.boxes.tolist(), self.labels, self.ignored, strict=True)
-        return [
-            {"bbox_2d": box, "label": label} | ({"ignore": True} if ignore else {})
-            for box, label, ignore in items
-        ]
+        return [{"bbox_2d": box, "label": label} | ({"ignore": True} if ignore else {}) for box, label, ignore in items]
 
 
 def _written(image: Annotated) -> Floats:
@@ -41,9 +38,7 @@ def _written(image: Annotated) -> Floats:
 
 
 def _fitting(boxes: Floats) -> Any:
-    return (boxes[:, :2] <= boxes[:, 2:]).all(axis=1) & (
-        np.abs(boxes - GRID / 2) <= GRID / 2 + _OVERHANG
-    ).all(axis=1)
+    return (boxes[:, :2] <= boxes[:, 2:]).all(axis=1) & (np.abs(boxes - GRID / 2) <= GRID / 2 + _OVERHANG).all(axis=1)
 
 
 def _is_over_stored_pixels(
@@ -56,8 +51,7 @@ def _is_over_stored_pixels(
         if image.stated_size in (header.size, header.stored_size):
             return image.stated_size == header.stored_size, True
         fits = [
-            _fitting(to_grid(_written(image), convention, size)).all()
-            for size in (header.stored_size, header.size)
+            _fitting(to_grid(_written(image), convention, size)).all() for size in (header.stored_size, header.size)
         ]
         if fits[0] != fits[1]:
             return bool(fits[0]), True
@@ -65,15 +59,21 @@ def _is_over_stored_pixels(
     return convention.endswith("pixels"), not image.boxes
 
 
-def _on_grid(image: Annotated, header: Header | None, convention: str, config: DetectionConfig) -> Floats:
+def _as_written(image: Annotated, header: Header | None, convention: str, config: DetectionConfig) -> Floats:
+    """On the grid, over the image as whoever labelled it saw it."""
     if header is None:
         return to_grid(_written(image), convention, None)
-    stored, _ = _is_over_stored_pixels(image, header, convention, config)
-    size = header.stored_size if stored else header.size
+    size = header.stored_size if _is_over_stored_pixels(image, header, convention, config)[0] else header.size
     if image.stated_size not in (None, header.size, header.stored_size):
         size = image.stated_size or size  # the image was resized after it was labelled
-    boxes = to_grid(_written(image), convention, size)
-    return turned_upright(boxes, header.orientation) if stored else boxes
+    return to_grid(_written(image), convention, size)
+
+
+def _on_grid(image: Annotated, header: Header | None, convention: str, config: DetectionConfig) -> Floats:
+    boxes = _as_written(image, header, convention, config)
+    if header and header.orientation > 1 and _is_over_stored_pixels(image, header, convention, config)[0]:
+        return turned_upright(boxes, header.orientation)
+    return boxes
 
 
 def _convention(
@@ -90,21 +90,10 @@ def _convention(
     fractions = max(_written(image).max() for image, _ in tried) <= 1 + _OVERHANG / GRID
     readings: dict[str, Floats] = {}
     for name in (name for name in possible if name.endswith("unit") == fractions):
-        sizes = [image.stated_size or (header and header.size) for image, header in tried]
-        boxes = np.vstack(
-            [to_grid(_written(image), name, size) for (image, _), size in zip(tried, sizes, strict=True)]
-        )
-        turned = np.vstack([tidied(_on_grid(*pair, name, config)) for pair in tried])
-        either = _fitting(boxes) | np.concatenate(
-            [
-                _fitting(to_grid(_written(image), name, header and header.stored_size))
-                for image, header in tried
-            ]
-        )
-        if either.mean() >= _FITTING_SHARE and not any(
-            np.allclose(turned, other) for other in readings.values()
-        ):
-            readings[name] = turned
+        fits = np.concatenate([_fitting(_as_written(*pair, name, config)) for pair in tried])
+        reading = np.vstack([tidied(_on_grid(*pair, name, config)) for pair in tried])
+        if fits.mean() >= _FITTING_SHARE and not any(np.allclose(reading, other) for other in readings.values()):
+            readings[name] = reading
     if len(readings) != 1:
         raise VisgeoError(
             f"{tried[0][0].where}: the files don't say how boxes are written, and their numbers fit "
@@ -123,9 +112,7 @@ def chosen_labels(found: Sequence[str], wanted: Sequence[str] | None) -> dict[st
     spellings = {label_key(label): label for label in reversed(found)}
     for label in wanted or ():
         if label_key(label) not in spellings:
-            raise VisgeoError(
-                f"The data has no label {label!r}. {suggestion(label, sorted(spellings.values()))}"
-            )
+            raise VisgeoError(f"The data has no label {label!r}. {suggestion(label, sorted(spellings.values()))}")
     return {key: spellings[key] for key in sorted(map(label_key, wanted) if wanted else spellings)}
 
 
@@ -173,7 +160,7 @@ def label_images(
         names = [spelled[image.boxes[index].label] or "" for index in kept]
         ignored = [image.boxes[index].ignore for index in kept]
         image.boxes = []  # frees them as it goes
-        labelled.append(Labelled(image, header and header.size, boxes[kept], names, ignored))
+        labelled.append(Labelled(image, header.size if header else None, boxes[kept], names, ignored))
     if not labels:
         raise VisgeoError(
             f"{config.path or config.dataset_repo_id} holds no box, so there is nothing to ask for. Check the source."

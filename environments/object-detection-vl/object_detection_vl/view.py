@@ -28,17 +28,11 @@ def _outcomes(rollout: Rollout, answer: Answer | None, truth: Truth) -> list[tup
     outcomes = []
     if answer:
         matches = match(answer, truth, rollout.options["iou_weight"], rollout.options["label_weight"])
-        hits = dict(
-            zip(matches.predicted[matches.hit].tolist(), matches.true[matches.hit].tolist(), strict=True)
-        )
+        hits = dict(zip(matches.predicted[matches.hit].tolist(), matches.true[matches.hit].tolist(), strict=True))
         for index in matches.counted.tolist():
-            outcomes.append(
-                ("hit" if index in hits else "extra", answer.boxes[index], answer.labels[index] or "")
-            )
+            outcomes.append(("hit" if index in hits else "extra", answer.boxes[index], answer.labels[index] or ""))
     found = set(hits.values())
-    return outcomes + [
-        ("miss", truth.boxes[at], label) for at, label in enumerate(truth.labels) if at not in found
-    ]
+    return outcomes + [("miss", truth.boxes[at], label) for at, label in enumerate(truth.labels) if at not in found]
 
 
 def _share(hits: Any, others: Any) -> Estimate | None:
@@ -64,24 +58,19 @@ class DetectionView(View):
 
     def measure(self, rollout: Rollout) -> dict[str, Any]:
         answer, truth = answer_in(rollout.reply, rollout.options), read_truth(rollout.truth)
-        self._coco.add(
-            rollout.truth, answer, rollout.info.get("original_size") or rollout.options["image_size"]
-        )
+        self._coco.add(rollout.truth, answer, rollout.info.get("original_size") or rollout.options["image_size"])
         for label in (*truth.labels, *rollout.info["variant"]["labels"]):
             self._true_labels.setdefault(label_key(label), label)
-        for (outcome, label), count in Counter(
-            (one[0], one[2]) for one in _outcomes(rollout, answer, truth)
-        ).items():
+        for (outcome, label), count in Counter((one[0], one[2]) for one in _outcomes(rollout, answer, truth)).items():
             name = self._true_labels.get(label_key(label), _NOT_IN_TRUTH)
-            self._tallies[name].setdefault(rollout.info["id"], [0, 0, 0])[
-                ("hit", "extra", "miss").index(outcome)
-            ] += count
+            self._tallies[name].setdefault(rollout.info["id"], [0, 0, 0])[("hit", "extra", "miss").index(outcome)] += (
+                count
+            )
         self._box_format = rollout.options["box_format"]
         for name, rewards in self._rewards.items():
             if len(rewards) < _FORMAT_TRIALS:
-                rewards.append(
-                    score(rollout.reply, rollout.truth, **rollout.options | {"box_format": name})["reward"]
-                )
+                options: dict[str, Any] = rollout.options | {"box_format": name}
+                rewards.append(score(rollout.reply, rollout.truth, **options)["reward"])
         return {}
 
     def blocks(self, rows: Rows) -> list[Block]:
@@ -95,7 +84,7 @@ class DetectionView(View):
                 "extras": int(extras.sum()),
                 "misses": int(misses.sum()),
             }
-        note = "Replies give no confidence, so boxes rank in the order given. Sizes are the areas of boxes in the original image."
+        note = "Replies give no confidence, so boxes rank in the order given. Sizes are areas in the original image."
         if len(self._coco.images) < len(rows):
             note += f" Computed on the first {len(self._coco.images):,} rollouts."
         return [
@@ -106,9 +95,7 @@ class DetectionView(View):
                 per_label,
                 "A hit has the right label and an IoU of 0.5 or more.",
             ),
-            Table(
-                "coco", "COCO", {name: {"value": value} for name, value in self._coco.stats().items()}, note
-            ),
+            Table("coco", "COCO", {name: {"value": value} for name, value in self._coco.stats().items()}, note),
         ]
 
     def _format_hint(self) -> list[Hint]:
@@ -126,13 +113,9 @@ class DetectionView(View):
 
     def card(self, rollout: Rollout) -> Card:
         truth = read_truth(rollout.truth)
-        outcomes = (
-            [] if rollout.error else _outcomes(rollout, answer_in(rollout.reply, rollout.options), truth)
-        )
+        outcomes = [] if rollout.error else _outcomes(rollout, answer_in(rollout.reply, rollout.options), truth)
         counts = Counter(outcome for outcome, _, _ in outcomes)
-        text = (
-            "" if rollout.error else f"{counts['hit']} hit, {counts['miss']} missed, {counts['extra']} extra."
-        )
+        text = "" if rollout.error else f"{counts['hit']} hit, {counts['miss']} missed, {counts['extra']} extra."
         width, height = rollout.options["image_size"]
         scale = np.array((width, height) * 2) / GRID
         shown = [("faint", box, "") for box in truth.ignored] + outcomes[::-1][:_MAX_DRAWN_BOXES]
@@ -152,9 +135,7 @@ class DetectionView(View):
             for one in example.truth:
                 box = (np.array(one["bbox_2d"]) * (image.size * 2) / GRID).tolist()
                 colour = (
-                    "#888888"
-                    if one.get("ignore")
-                    else _LABEL_COLOURS[labels.index(one["label"]) % len(_LABEL_COLOURS)]
+                    "#888888" if one.get("ignore") else _LABEL_COLOURS[labels.index(one["label"]) % len(_LABEL_COLOURS)]
                 )
                 pen.rectangle(box, outline=colour, width=2)
                 if len(labels) > 1:

@@ -79,16 +79,12 @@ class BenchmarkEnv(vf.SingleTurnEnv):
         if not wanted.items() <= examples.info.items() and self.loaded.config.path is None:
             examples = self._loaded_for(wanted["source"], wanted["revision"]).examples(subset)
         if not wanted.items() <= examples.info.items():
-            raise VisgeoError(
-                f"A row is from other data ({wanted}) than this environment loaded. Start the run again."
-            )
+            raise VisgeoError(f"A row is from other data ({wanted}) than this environment loaded. Start the run again.")
         return examples[index]
 
     async def setup_state(self, state: vf.State) -> vf.State:
         row = state["info"]
-        example = self._example_at(
-            row["subset"], row["index"], json.dumps([row[key] for key in _ORIGIN_KEYS])
-        )
+        example = self._example_at(row["subset"], row["index"], json.dumps([row[key] for key in _ORIGIN_KEYS]))
         has_picture = example.question.picture is not None
         messages = await asyncio.to_thread(example.messages) if has_picture else example.messages()
         state["prompt"] = normalize_messages(messages)
@@ -116,8 +112,6 @@ class BenchmarkEnv(vf.SingleTurnEnv):
         with classic_clients.explained_refusal(client):
             if self._logprobs is None or read_logprobs is None:
                 return await ask(client=client, sampling_args=sampling_args)
-            response, tokens = await self._logprobs.ask(
-                ask, client, sampling_args or state["sampling_args"] or {}
-            )
+            response, tokens = await self._logprobs.ask(ask, client, sampling_args or state["sampling_args"] or {})
         state["info"].update(read_logprobs(tokens, state["info"]["score_options"]))
         return response

@@ -96,9 +96,7 @@ class Logprobs:
         for tried, count in enumerate(counts):
             keeper = _KeepsLogprobs(client)
             try:
-                response = await ask(
-                    client=keeper, sampling_args={**sampling, "logprobs": True, "top_logprobs": count}
-                )
+                response = await ask(client=keeper, sampling_args={**sampling, "logprobs": True, "top_logprobs": count})
             except Exception as error:
                 if any(getattr(one, "status_code", None) in _REFUSALS for one in (error, error.__cause__)):
                     continue

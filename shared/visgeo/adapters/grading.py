@@ -9,9 +9,7 @@ from visgeo.benchmark import Benchmark, Options
 _LONG_REPLY = 4000
 
 
-async def grade(
-    benchmark: Benchmark, reply: str, truth: Any, options: Options
-) -> tuple[dict[str, float], bool]:
+async def grade(benchmark: Benchmark, reply: str, truth: Any, options: Options) -> tuple[dict[str, float], bool]:
     if len(reply) > _LONG_REPLY:
         return await asyncio.to_thread(benchmark.grade, reply, truth, options)
     return benchmark.grade(reply, truth, options)

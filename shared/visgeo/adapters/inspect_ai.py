@@ -55,9 +55,7 @@ def register(benchmark: Benchmark, module: str) -> Callable[..., Task]:
         loaded = benchmark.open(args)
         examples = loaded.nonempty(subset)
         samples = [
-            Sample(
-                input=one.question.text, target=json.dumps(one.truth), id=one.id, metadata={"index": index}
-            )
+            Sample(input=one.question.text, target=json.dumps(one.truth), id=one.id, metadata={"index": index})
             for index, one in enumerate(examples)
         ]
         return Task(

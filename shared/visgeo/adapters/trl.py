@@ -32,8 +32,7 @@ class _FillRows:
         chosen = [self.examples[index] for index in next(iter(indices.values()))]
         rows = [row(example) for example in chosen]
         return {
-            name: [one.image for one in chosen] if name == "image" else [one[name] for one in rows]
-            for name in indices
+            name: [one.image for one in chosen] if name == "image" else [one[name] for one in rows] for name in indices
         }
 
 
@@ -65,7 +64,5 @@ def reward(
     """`score()["reward"]` for rows of any environment, and None for rows of other tasks mixed in."""
     return [
         find(name).score(completion, json.loads(answer), **json.loads(options))["reward"] if name else None
-        for completion, name, answer, options in zip(
-            completions, benchmark, truth, score_options, strict=True
-        )
+        for completion, name, answer, options in zip(completions, benchmark, truth, score_options, strict=True)
     ]

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from functools import cache
-from typing import Annotated, Any, Literal, Optional
+from typing import Annotated, Any, Literal
 
 import verifiers.v1 as vf
 from openai import APIStatusError, AsyncOpenAI
@@ -55,15 +55,11 @@ class AskOnceHarness(vf.Harness[vf.HarnessConfig]):
     ) -> vf.ProgramResult:
         system_prompt, prompt = self.resolve_prompt(data)
         messages = [{"role": "system", "content": system_prompt}] if system_prompt else []
-        messages += (
-            [{"role": "user", "content": prompt}] if isinstance(prompt, str) else map(message_to_wire, prompt)
-        )
+        messages += [{"role": "user", "content": prompt}] if isinstance(prompt, str) else map(message_to_wire, prompt)
         self._client = self._client or AsyncOpenAI(base_url=endpoint, api_key=secret, timeout=None)
         client = self._client.with_options(base_url=endpoint, api_key=secret)
         try:
-            await client.post(
-                "/chat/completions", body={"model": ctx.model, "messages": messages}, cast_to=object
-            )
+            await client.post("/chat/completions", body={"model": ctx.model, "messages": messages}, cast_to=object)
         except APIStatusError as error:
             return vf.ProgramResult(exit_code=1, stdout="", stderr=str(error))
         return vf.ProgramResult(exit_code=0, stdout="", stderr="")
@@ -85,9 +81,12 @@ def _json_value(value: Any) -> Any:
     return json.loads(value) if isinstance(value, str) and value[:1] in ("[", "{") else value
 
 
-def _tasks(
-    benchmark: Benchmark, arguments: dict[str, Any], subset: str, config: Any
-) -> Iterator[QuestionTask]:
+def _optional_setting(field: Any) -> Any:
+    """v1 copies a config by dumping it, so only None can mean that the user did not set an argument."""
+    return Annotated[field.annotation | None, BeforeValidator(_json_value)], Field(None, description=field.description)
+
+
+def _tasks(benchmark: Benchmark, arguments: dict[str, Any], subset: str, config: Any) -> Iterator[QuestionTask]:
     loaded = benchmark.open(arguments)
     for index, example in enumerate(loaded.nonempty(subset)):
         content = example.messages()[-1]["content"]
@@ -105,26 +104,15 @@ def _tasks(
 @cache
 def classes_for(benchmark: Benchmark, package: str) -> dict[str, type]:
     """The classes that `package` exports. The taskset's settings are the benchmark's arguments."""
-    # v1 has a system_prompt of its own, which names a file. The trainers' clients do not keep top log-probabilities.
+    # v1 has a system_prompt of its own, which names a file, and keeps no top log-probabilities.
     fields = {
-        name: one
-        for name, one in benchmark.config.model_fields.items()
-        if name not in ("system_prompt", "logprobs")
+        name: one for name, one in benchmark.config.model_fields.items() if name not in ("system_prompt", "logprobs")
     }
-    # v1 copies a config by dumping it, so only None can mean that the user did not set an argument.
-    settings: dict[str, Any] = {
-        name: (
-            Annotated[Optional[one.annotation], BeforeValidator(_json_value)],
-            Field(None, description=one.description),
-        )  # noqa: UP045
-        for name, one in fields.items()
-    }
-    subset = (Literal["eval", "train"], Field("eval", description="Which examples to serve"))
-    config_type = create_model(
-        "TasksetConfig", __base__=vf.TasksetConfig, __module__=package, subset=subset, **settings
-    )
+    settings = {name: _optional_setting(field) for name, field in fields.items()}
+    settings["subset"] = Literal["eval", "train"], Field("eval", description="Which examples to serve")
+    config_type = create_model("TasksetConfig", __base__=vf.TasksetConfig, __module__=package, **settings)
 
-    class Taskset(vf.Taskset[QuestionTask, config_type]):  # type: ignore[valid-type]
+    class Taskset(vf.Taskset[QuestionTask, config_type]):
         __module__, __qualname__ = package, "Taskset"
 
         def load(self) -> Iterator[QuestionTask]:

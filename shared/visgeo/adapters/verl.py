@@ -15,9 +15,7 @@ _PLACEHOLDER = "<image>"
 def row(example: Example, index: int) -> dict[str, Any]:
     info, image, messages = example.info, example.image_bytes, example.text_messages()
     if any(_PLACEHOLDER in message["content"] for message in messages):
-        raise VisgeoError(
-            f"verl takes {_PLACEHOLDER} for a picture. Remove it from system_prompt and the labels."
-        )
+        raise VisgeoError(f"verl takes {_PLACEHOLDER} for a picture. Remove it from system_prompt and the labels.")
     if image is not None:
         messages[-1]["content"] = _PLACEHOLDER + messages[-1]["content"]
     return {
@@ -46,9 +44,7 @@ def compute_score(
     benchmark = find(data_source)
     if not extra_info or "score_options" not in extra_info:
         raise VisgeoError("extra_info lacks score_options. Train on rows from `visgeo export --format verl`.")
-    scores, readable = benchmark.grade(
-        solution_str, json.loads(ground_truth), json.loads(extra_info["score_options"])
-    )
+    scores, readable = benchmark.grade(solution_str, json.loads(ground_truth), json.loads(extra_info["score_options"]))
     return {
         "score": scores["reward"],
         "acc": float(scores[benchmark.pass_metric] == 1),

@@ -26,9 +26,7 @@ def is_export(path: Path) -> bool:
 def read_manifest(folder: Path) -> dict[str, Any]:
     manifest = read_json(folder / MANIFEST)
     if not isinstance(manifest, dict) or manifest.get("format_version") != FORMAT_VERSION:
-        raise VisgeoError(
-            f"{folder / MANIFEST} is damaged, or from a later visgeo. Upgrade, or export again."
-        )
+        raise VisgeoError(f"{folder / MANIFEST} is damaged, or from a later visgeo. Upgrade, or export again.")
     return manifest
 
 
@@ -56,18 +54,14 @@ def load(config: ConfigT, environment: str) -> tuple[ConfigT, Data]:
             )
     splits = {subset: _split(folder, subset, saved) for subset, saved in manifest["subsets"].items()}
     empty = next(iter(splits.values())).select([])
-    data = Data(
-        "visgeo export", splits.get("eval", empty), lambda: splits.get("train", empty), manifest["labels"]
-    )
+    data = Data("visgeo export", splits.get("eval", empty), lambda: splits.get("train", empty), manifest["labels"])
     return config.parse(saved | config.given()), data
 
 
 def _split(folder: Path, subset: str, saved: dict[str, Any]) -> Split:
     paths = shard_paths(folder, subset, saved["shards"])
     if missing := [path for path in paths if not path.is_file()]:
-        raise VisgeoError(
-            f"{folder} lacks {missing[0].name}. Run the same `visgeo export` again to finish it."
-        )
+        raise VisgeoError(f"{folder} lacks {missing[0].name}. Run the same `visgeo export` again to finish it.")
     table = ParquetTable(paths, str(folder))
     ids = table.column("id")
 

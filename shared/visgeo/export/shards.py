@@ -41,9 +41,7 @@ def _loaded(environment: str, arguments: str) -> Loaded:
 def encode(shard: Shard) -> tuple[Shard, bytes]:
     examples = _loaded(shard.environment, shard.arguments).examples(shard.subset)
     if examples.info["revision"] != shard.revision:
-        raise VisgeoError(
-            "A worker sees other data than the export began with. Give all the same files and visgeo."
-        )
+        raise VisgeoError("A worker sees other data than the export began with. Give all the same files and visgeo.")
     has_images = examples[shard.start].question.picture is not None
     made = [rows.row(shard.format, examples[index], index) for index in range(shard.start, shard.stop)]
     table = pa.Table.from_pylist(made, rows.schema(shard.format, has_images))
@@ -82,16 +80,15 @@ def on_processes(shards: Sequence[Shard], workers: int) -> Iterator[tuple[Shard,
 def on_ray(shards: Sequence[Shard]) -> Iterator[tuple[Shard, bytes]]:
     """Shards come back to this machine, so the cluster needs no shared disk."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    os.environ.setdefault(
-        "RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0"
-    )  # under `uv run`, Ray would upload the project
+    os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")  # under `uv run`, Ray would upload the project
     try:
         import ray
     except ImportError:
         raise VisgeoError("--ray needs Ray. Install it with `pip install ray`.") from None
     ray.init(ignore_reinit_error=True, include_dashboard=False, log_to_driver=False)
     task = ray.remote(encode)
-    waiting, running = list(reversed(shards)), []
+    waiting = list(reversed(shards))
+    running: list[object] = []
     while waiting or running:
         room = _RAY_TASKS_PER_CORE * max(1, int(ray.cluster_resources().get("CPU", 1)))
         while waiting and len(running) < room:

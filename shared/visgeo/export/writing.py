@@ -59,9 +59,7 @@ def _claim(folder: Path, manifest: dict[str, Any]) -> None:
                     "Name another folder, or delete this one."
                 )
     elif folder.exists() and (not folder.is_dir() or list_files(folder)):
-        raise VisgeoError(
-            f"{folder} holds other files, which are never overwritten. Name a new or empty folder."
-        )
+        raise VisgeoError(f"{folder} holds other files, which are never overwritten. Name a new or empty folder.")
     else:
         write_file(folder / MANIFEST, json.dumps(manifest, indent=2))
     for leftover in (*folder.glob(f".*{PARTIAL_SUFFIX}"), *folder.glob(f"data/.*{PARTIAL_SUFFIX}")):
@@ -84,9 +82,7 @@ def export(
     only = arguments.get("subset")
     loaded = benchmark.open({name: value for name, value in arguments.items() if name != "subset"})
     subsets = (
-        {only: loaded.nonempty(only)}
-        if only
-        else {name: found for name in SUBSETS if (found := loaded.examples(name))}
+        {only: loaded.nonempty(only)} if only else {name: found for name in SUBSETS if (found := loaded.examples(name))}
     )
     manifest = _manifest(loaded, subsets, export_format)
     _claim(folder, manifest)

@@ -35,11 +35,7 @@ def _tables_json(blocks: Sequence[Any]) -> dict[str, Any]:
         values = {name: _cell_json(cell) for name, cell in cells.items()}
         return values["value"] if list(values) == ["value"] else values
 
-    return {
-        one.key: {name: row(cells) for name, cells in one.rows.items()}
-        for one in blocks
-        if isinstance(one, Table)
-    }
+    return {one.key: {name: row(cells) for name, cells in one.rows.items()} for one in blocks if isinstance(one, Table)}
 
 
 def runs_json(summaries: Sequence[Summary]) -> dict[str, Any]:
@@ -51,9 +47,7 @@ def runs_json(summaries: Sequence[Summary]) -> dict[str, Any]:
             "model": summary.run.model,
             "arguments": info.get("arguments", {}),
             "sampling": summary.run.settings.sampling,
-            "data": {
-                name: info.get(name) for name in ("source", "dataset", "revision", "variant", "fallback")
-            },
+            "data": {name: info.get(name) for name in ("source", "dataset", "revision", "variant", "fallback")},
             "scoring_version": info["scoring_version"],
             "counts": summary.counts,
             "tokens": dict(summary.tokens),

@@ -61,9 +61,7 @@ def print_comparison(comparison: Comparison) -> None:
     for table in comparison.tables:
         print(f"\n{table.title}. {table.note}")
         columns = next(iter(table.rows.values()))
-        print_table(
-            ["", *map(heading, columns)], ([name, *cells.values()] for name, cells in table.rows.items())
-        )
+        print_table(["", *map(heading, columns)], ([name, *cells.values()] for name, cells in table.rows.items()))
     print()
     for pair, sides in comparison.flipped.items():
         for side, examples in sides.items():

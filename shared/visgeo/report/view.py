@@ -70,10 +70,9 @@ Block = Table | Figure | Hint
 def thumbnail(image: Image.Image, longest: int) -> bytes:
     small = image.copy()
     small.thumbnail((longest, longest), Image.Resampling.LANCZOS)
-    as_palette = images.save_bytes(small.quantize(16), "PNG")
-    # Line art is smaller and sharper with a palette; photographs are not.
-    if small.convert("L").entropy() < 3.5 and len(as_palette) < 40_000:
-        return as_palette
+    # Black lines on white are smaller and sharper with a few greys than as a JPEG.
+    if small.entropy() < 5.5 and small.convert("HSV").getchannel("S").histogram()[0] > 0.9 * small.width * small.height:
+        return images.save_bytes(small.convert("L").quantize(16), "PNG")
     return images.save_bytes(small, "JPEG", quality=72)
 
 
@@ -97,6 +96,4 @@ class View:
     def preview(self, examples: Examples, count: int) -> list[tuple[Image.Image, str]]:
         """Pictures with the truth on them, and their captions."""
         blank = Image.new("RGB", (480, 8), "white")
-        return [
-            (one.image or blank, f"{one.question.text!r}\nTruth: {one.truth}") for one in examples[:count]
-        ]
+        return [(one.image or blank, f"{one.question.text!r}\nTruth: {one.truth}") for one in examples[:count]]

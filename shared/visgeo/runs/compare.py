@@ -41,15 +41,8 @@ def _refuse_unlike(one: Summary, other: Summary) -> None:
 
 def _names(summaries: Sequence[Summary]) -> list[str]:
     models = Counter(summary.run.model for summary in summaries)
-    names = [
-        one.run.model + (f" ({one.run.folder.name})" if models[one.run.model] > 1 else "")
-        for one in summaries
-    ]
-    return (
-        names
-        if len(set(names)) == len(names)
-        else [f"{one.run.model} ({one.run.folder})" for one in summaries]
-    )
+    names = [one.run.model + (f" ({one.run.folder.name})" if models[one.run.model] > 1 else "") for one in summaries]
+    return names if len(set(names)) == len(names) else [f"{one.run.model} ({one.run.folder})" for one in summaries]
 
 
 def _compare(summaries: Sequence[Summary]) -> Comparison:
@@ -128,6 +121,4 @@ def compare(summaries: Sequence[Summary]) -> list[Comparison]:
         by_environment[summary.benchmark.name].append(summary)
     if all({one.run.path for one in group} == runs for group in by_environment.values()):
         return [_compare(group) for group in by_environment.values()]
-    raise VisgeoError(
-        f"The runs are of different environments: {', '.join(by_environment)}. Name runs of one."
-    )
+    raise VisgeoError(f"The runs are of different environments: {', '.join(by_environment)}. Name runs of one.")

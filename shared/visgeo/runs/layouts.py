@@ -81,9 +81,7 @@ class Classic:
             **_question(record.get("prompt")),
         )
 
-    def set_scores(
-        self, record: Record, info: Record, scores: dict[str, float] | None, stale: set[str]
-    ) -> None:
+    def set_scores(self, record: Record, info: Record, scores: dict[str, float] | None, stale: set[str]) -> None:
         record["info"] = info
         if scores is not None:
             for holder in (record, record["metrics"]):
@@ -130,9 +128,7 @@ class V1:
             **_question(data.get("prompt")),
         )
 
-    def set_scores(
-        self, record: Record, info: Record, scores: dict[str, float] | None, stale: set[str]
-    ) -> None:
+    def set_scores(self, record: Record, info: Record, scores: dict[str, float] | None, stale: set[str]) -> None:
         for holder in (record, *record.get("traces", ())):
             if "task" in holder:
                 holder["task"]["data"]["info"] = json.dumps(info)

@@ -39,9 +39,7 @@ class Run:
         self.counts = Counter()
         seen: Counter[object] = Counter()
         limit = self.settings.rollouts_per_example
-        progress = tqdm(
-            desc="Reading", total=self.path.stat().st_size, unit="B", unit_scale=True, delay=1, leave=False
-        )
+        progress = tqdm(desc="Reading", total=self.path.stat().st_size, unit="B", unit_scale=True, delay=1, leave=False)
         with self.path.open("rb") as file, progress:
             end = 0
             for text in file:
@@ -76,7 +74,7 @@ class Run:
         notes = []
         if counts["read"] + counts["foreign"] < expected:
             notes.append(
-                f"The run is incomplete: it was interrupted, or is still going, at {counts['read']:,} of {expected:,} rollouts."
+                f"The run is incomplete: interrupted, or still going, at {counts['read']:,} of {expected:,} rollouts."
             )
         if counts["broken"]:
             notes.append(
@@ -87,9 +85,7 @@ class Run:
                 f"{counts['repeated']:,} rollout(s) past {settings.rollouts_per_example} for an example are left out."
             )
         if counts["foreign"]:
-            notes.append(
-                f"{counts['foreign']:,} rollout(s) are not of a visgeo environment, and are left out."
-            )
+            notes.append(f"{counts['foreign']:,} rollout(s) are not of a visgeo environment, and are left out.")
         return notes
 
     def nothing_read(self) -> VisgeoError:
@@ -111,20 +107,14 @@ def find_runs(paths: Sequence[Path]) -> list[Run]:
         runs = [run for place in _USUAL_PLACES for top in Path().glob(place) for run in _runs_under(top)]
         runs = [run for run in runs if run.path.stat().st_size]
         if not runs:
-            raise VisgeoError(
-                "There is no saved run under ./outputs. Run `vf-eval` with -s, or name a run's folder."
-            )
+            raise VisgeoError("There is no saved run under ./outputs. Run `vf-eval` with -s, or name a run's folder.")
         return [max(runs, key=lambda run: run.path.stat().st_mtime)]
     found: dict[Path, Run] = {}
     for path in paths:
         is_run_file = any(path.name in (layout.results, layout.settings_file) for layout in LAYOUTS)
         runs = _runs_under(path.parent if is_run_file and path.is_file() else path)
         if not runs:
-            cause = (
-                "is not a run: it holds no results.jsonl or traces.jsonl"
-                if path.exists()
-                else "does not exist"
-            )
+            cause = "is not a run: it holds no results.jsonl or traces.jsonl" if path.exists() else "does not exist"
             raise VisgeoError(f"{path} {cause}. Name a folder that `vf-eval -s` wrote.")
         for run in runs:
             found.setdefault(run.path.resolve(), run)

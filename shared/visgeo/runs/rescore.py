@@ -16,9 +16,7 @@ from visgeo.runs.layouts import Classic
 from visgeo.runs.reading import Run
 
 
-def _own_changes(
-    benchmark: Benchmark, changes: Mapping[str, Any], saved: Mapping[str, Any]
-) -> dict[str, Any]:
+def _own_changes(benchmark: Benchmark, changes: Mapping[str, Any], saved: Mapping[str, Any]) -> dict[str, Any]:
     """The changes that `benchmark` takes, checked beside the options that they join."""
     names = benchmark.config.SCORE_OPTIONS
     own = {name: value for name, value in changes.items() if name in names}
@@ -52,15 +50,11 @@ def _write_results(run: Run, changes: Mapping[str, Any], target: Path) -> dict[s
         raise run.nothing_read()
     allowed = sorted({name for one in per_environment for name in find(one).config.SCORE_OPTIONS})
     for name in changes.keys() - allowed:
-        raise VisgeoError(
-            f"{name!r} does not change how a saved reply is scored. {suggestion(name, allowed)}"
-        )
+        raise VisgeoError(f"{name!r} does not change how a saved reply is scored. {suggestion(name, allowed)}")
     return totals
 
 
-def _write_settings(
-    run: Run, changes: Mapping[str, Any], totals: dict[str, list[float]], folder: Path
-) -> None:
+def _write_settings(run: Run, changes: Mapping[str, Any], totals: dict[str, list[float]], folder: Path) -> None:
     source = run.folder / run.layout.settings_file
     if not source.is_file():
         return

@@ -63,9 +63,7 @@ def paired_difference(differences: ArrayLike) -> tuple[Estimate, float]:
     error = math.sqrt(((float(np.sum(values**2)) + 1) / n - centre**2) / n)
     mean = float(values.mean())
     low, high = max(-1.0, centre - Z_95 * error), min(1.0, centre + Z_95 * error)
-    return Estimate(mean, min(low, mean), max(high, mean), len(values)), math.erfc(
-        abs(centre) / error / 2**0.5
-    )
+    return Estimate(mean, min(low, mean), max(high, mean), len(values)), math.erfc(abs(centre) / error / 2**0.5)
 
 
 def pass_at(k: int, tries: NDArray[np.intp], passes: NDArray[np.intp]) -> Estimate | None:
@@ -85,11 +83,7 @@ def area_under_roc(scores: Floats, positive: NDArray[np.bool_]) -> Estimate | No
         return None
 
     def share_below(values: Floats, others: Floats) -> Floats:
-        return (
-            (np.searchsorted(others, values, "left") + np.searchsorted(others, values, "right"))
-            / 2
-            / len(others)
-        )
+        return (np.searchsorted(others, values, "left") + np.searchsorted(others, values, "right")) / 2 / len(others)
 
     placements = share_below(high, low)
     auc = float(placements.mean())

@@ -38,9 +38,7 @@ def data_identity(info: dict[str, Any]) -> dict[str, Any]:
     """What runs must share for their scores to be comparable. A folder may move, so its path is no part of it."""
     identity = {name: info.get(name) for name in ("environment", "source", "revision", "scoring_version")}
     return (
-        identity
-        | {"dataset": None if info.get("source") == "local" else info.get("dataset")}
-        | info.get("variant", {})
+        identity | {"dataset": None if info.get("source") == "local" else info.get("dataset")} | info.get("variant", {})
     )
 
 
@@ -79,9 +77,7 @@ class Summary:
             self._truth_hashes.append(hash(json.dumps(rollout.truth)))
             if isinstance(self._blind, str):
                 options = rollout.options | {"starts_in_think": False}
-                self._blind_rewards.append(
-                    self.benchmark.score(self._blind, rollout.truth, **options)["reward"]
-                )
+                self._blind_rewards.append(self.benchmark.score(self._blind, rollout.truth, **options)["reward"])
         self._example.append(self.example_ids[rollout.info["id"]])
         for name, value in (
             {name: rollout.scores[name] for name in self._metrics} | self.view.measure(rollout)
@@ -123,7 +119,7 @@ class Summary:
         notes = list(self.notes)
         if self.info.get("fallback"):
             notes.append(
-                "The hub was not reached and the built-in data was used: these are not the published benchmark's numbers."
+                "The hub was not reached, so the data is built-in: these are not the published benchmark's numbers."
             )
         if self.info["scoring_version"] != self.benchmark.scoring_version:
             notes.append(
@@ -140,17 +136,13 @@ class Summary:
         if not self._example:
             return []
         rows = self.rows
-        metrics: dict[str, dict[str, Cell]] = {
-            name: {"value": rows.mean(rows[name])} for name in self._metrics
-        }
+        metrics: dict[str, dict[str, Cell]] = {name: {"value": rows.mean(rows[name])} for name in self._metrics}
         tries, passes = np.bincount(rows.example), np.bincount(rows.example, self.passed).astype(int)
         most = int(tries.max())
         ks = sorted({most, *(2**power for power in range(most.bit_length()))})
         at_k: dict[str, dict[str, Cell]] = {f"pass@{k}": {"value": pass_at(k, tries, passes)} for k in ks}
         return [
-            Table(
-                "metrics", "Metrics", metrics, "Means over examples, with 95% intervals clustered by example."
-            ),
+            Table("metrics", "Metrics", metrics, "Means over examples, with 95% intervals clustered by example."),
             Table("pass_at_k", "pass@k", at_k, f"A rollout passes if its {self.benchmark.pass_metric} is 1."),
             *self.view.blocks(rows),
         ]

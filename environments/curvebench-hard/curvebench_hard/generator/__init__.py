@@ -66,9 +66,7 @@ def shows(image: Image.Image, tree: Tree) -> bool:
     """Whether the pixels give back `tree`, both as they are and as a provider may scale them."""
     scale = PROVIDER_SHORT_SIDE / min(image.size)
     small = image.resize((round(image.width * scale), round(image.height * scale)), Image.Resampling.BILINEAR)
-    return all(
-        not found.faults and same_rooted(found.tree, tree) for found in map(find_regions, (small, image))
-    )
+    return all(not found.faults and same_rooted(found.tree, tree) for found in map(find_regions, (small, image)))
 
 
 def _lay_out(rng: random.Random, key: Key, tree: Tree, attempt: int) -> Curves | None:

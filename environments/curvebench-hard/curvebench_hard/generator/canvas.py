@@ -39,9 +39,7 @@ def rounded(curve: Curve, passes: int) -> Curve:
     """Cuts every corner `passes` times (Chaikin)."""
     for _ in range(passes):
         following = np.roll(curve, -1, axis=0)
-        curve = np.stack([0.75 * curve + 0.25 * following, 0.25 * curve + 0.75 * following], axis=1).reshape(
-            -1, 2
-        )
+        curve = np.stack([0.75 * curve + 0.25 * following, 0.25 * curve + 0.75 * following], axis=1).reshape(-1, 2)
     return curve
 
 

@@ -143,9 +143,7 @@ def _borders(cells: Mask) -> Curves:
         (1, 1, (1, 0), (0, 0)),
     ):
         exposed = np.argwhere(cells & ~np.roll(cells, step, axis))
-        following.update(
-            zip(map(tuple, (exposed + start).tolist()), map(tuple, (exposed + end).tolist()), strict=True)
-        )
+        following.update(zip(map(tuple, (exposed + start).tolist()), map(tuple, (exposed + end).tolist()), strict=True))
     curves = []
     while following:
         loop = [next(iter(following))]

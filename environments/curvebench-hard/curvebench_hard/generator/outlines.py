@@ -112,9 +112,7 @@ def _peak(rng: random.Random, looseness: float) -> Curve:
 
 def _contour_around(rng: random.Random, children: Curves, looseness: float) -> Curve:
     """One step downhill: a varying distance out, with a saddle left between neighbouring peaks."""
-    base = _evenly(
-        _ring(_joined(children).simplify(0.05).buffer(3.1, quad_segs=5).buffer(-2, quad_segs=5)), 0.6
-    )
+    base = _evenly(_ring(_joined(children).simplify(0.05).buffer(3.1, quad_segs=5).buffer(-2, quad_segs=5)), 0.6)
     ahead = np.roll(base, -1, axis=0) - np.roll(base, 1, axis=0)
     outward = np.column_stack([ahead[:, 1], -ahead[:, 0]]) / np.hypot(*ahead.T)[:, None]
     slope = looseness * rng.uniform(1.0, 2.6) * np.maximum(0.25 + waves(rng, base, rng.uniform(10, 26)), 0)
@@ -142,9 +140,7 @@ def _slide(placed: Curve, moving: Curve, gap: float) -> float:
     return float((front[rows[1]] - moving[:, 0]).max())
 
 
-def _pack(
-    rng: random.Random, families: list[Family], style: Style, looseness: float, square: bool
-) -> list[Family]:
+def _pack(rng: random.Random, families: list[Family], style: Style, looseness: float, square: bool) -> list[Family]:
     """Pushes each family against those before it, from the one of a few directions that keeps all compact."""
     families = sorted(families, key=lambda family: -np.ptp(family[0], axis=0).sum() * rng.uniform(0.6, 1.4))
     packed = families[:1]
@@ -190,9 +186,7 @@ def lay_out(rng: random.Random, tree: Tree, category: str, attempt: int) -> Curv
         if not children[node]:
             families[node] = [style.leaf(rng, looseness)]
             continue
-        packed = _pack(
-            rng, [families.pop(child) for child in children[node]], style, looseness, square=node == 0
-        )
+        packed = _pack(rng, [families.pop(child) for child in children[node]], style, looseness, square=node == 0)
         around = [style.enclose(rng, [family[0] for family in packed], looseness)] if node else []
         families[node] = around + [curve for family in packed for curve in family]
     curves = _squared(families[0], rng) if style.turns else families[0]

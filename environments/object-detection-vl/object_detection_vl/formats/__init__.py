@@ -32,14 +32,10 @@ def _dataset_folder(path: Path) -> Path:
     return parent.parent if fold(parent.name) == "annotations" else parent
 
 
-def _recognise(
-    config: DetectionConfig, path: Path, folder: Folder, stems: ImagesByStem
-) -> tuple[str, list[Path]]:
+def _recognise(config: DetectionConfig, path: Path, folder: Folder, stems: ImagesByStem) -> tuple[str, list[Path]]:
     if not path.is_dir():
         suffix = path.suffix.lower()
-        guess = (
-            "jsonl" if suffix in jsonl.SUFFIXES else "json" if suffix == ".json" and stems.has(path) else None
-        )
+        guess = "jsonl" if suffix in jsonl.SUFFIXES else "json" if suffix == ".json" and stems.has(path) else None
         name = config.source_format or guess or _BY_SUFFIX.get(suffix)
         found = {name: [path.absolute()]} if name else {}
     else:
@@ -62,9 +58,7 @@ def read(config: DetectionConfig, problems: Problems) -> tuple[str, Annotations,
     if path is None or config.source_format == "hf" or (not config.source_format and holds_tables(path)):
         tables = load_tables(config)
         return "hf", hf.read(tables, problems), tables.origin
-    folder = Folder(
-        _dataset_folder(path), Path(config.images_dir).expanduser() if config.images_dir else None
-    )
+    folder = Folder(_dataset_folder(path), Path(config.images_dir).expanduser() if config.images_dir else None)
     stems = ImagesByStem(folder)
     name, files = _recognise(config, path, folder, stems)
     annotations: Annotations = _READERS[name].read(files, folder, stems, problems)

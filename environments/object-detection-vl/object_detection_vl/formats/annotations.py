@@ -78,9 +78,7 @@ class ImagesByStem:
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        self.all = [
-            path for path in folder.extra_files or folder.files if path.suffix.lower() in IMAGE_SUFFIXES
-        ]
+        self.all = [path for path in folder.extra_files or folder.files if path.suffix.lower() in IMAGE_SUFFIXES]
         self._by_stem: dict[str, list[Path]] = {}
         for path in self.all:
             for name in (path.stem, path.name):
@@ -108,7 +106,5 @@ class ImagesByStem:
 def _place(path: Path) -> list[str]:
     """Parallel trees of images and annotations differ only in such a folder's name."""
     return [
-        step
-        for step in map(fold, path.parent.parts)
-        if step not in ("images", "jpegimages", "labels", "annotations")
+        step for step in map(fold, path.parent.parts) if step not in ("images", "jpegimages", "labels", "annotations")
     ]

@@ -32,20 +32,14 @@ def files(folder: Folder, stems: ImagesByStem) -> list[Path]:
 
 
 def _looks_like_coco(document: Any) -> bool:
-    return isinstance(document, dict) and all(
-        isinstance(document.get(key), list) for key in ("images", "annotations")
-    )
+    return isinstance(document, dict) and all(isinstance(document.get(key), list) for key in ("images", "annotations"))
 
 
 def _key(identifier: Any) -> str:
-    return str(
-        int(identifier) if isinstance(identifier, float) and identifier.is_integer() else identifier
-    ).strip()
+    return str(int(identifier) if isinstance(identifier, float) and identifier.is_integer() else identifier).strip()
 
 
-def _entries(
-    document: dict[str, Any], name: str, path: Path, problems: Problems
-) -> list[tuple[str, dict[str, Any]]]:
+def _entries(document: dict[str, Any], name: str, path: Path, problems: Problems) -> list[tuple[str, dict[str, Any]]]:
     entries = []
     listed = document.get(name)
     for index, entry in enumerate(listed if isinstance(listed, list) else ()):
@@ -63,16 +57,12 @@ def _read_file(path: Path, folder: Folder, problems: Problems) -> list[Annotated
             f'{path}: COCO needs the lists "images" and "annotations". Name such a file, or set source_format.'
         )
     split = folder.split(path) or split_named(path.stem)
-    names = {
-        _key(one.get("id")): one.get("name") for _, one in _entries(document, "categories", path, problems)
-    }
+    names = {_key(one.get("id")): one.get("name") for _, one in _entries(document, "categories", path, problems)}
     images: dict[str, Annotated | None] = {}
     for where, entry in _entries(document, "images", path, problems):
         key = _key(entry.get("id"))
         if key in images:
-            problems.error(
-                where, f"Image id {key} is used twice, so its boxes could be either's. Number them apart."
-            )
+            problems.error(where, f"Image id {key} is used twice, so its boxes could be either's. Number them apart.")
         images[key] = None
         with problems.at(where):
             found = folder.find(str(entry.get("file_name")), path.parent, split)
@@ -82,9 +72,7 @@ def _read_file(path: Path, folder: Folder, problems: Problems) -> list[Annotated
         with problems.at(where):
             image_id, category = _key(entry.get("image_id")), _key(entry.get("category_id"))
             if image_id not in images:
-                raise VisgeoError(
-                    f'image_id {image_id} is not in "images". Add the image, or remove the box.'
-                )
+                raise VisgeoError(f'image_id {image_id} is not in "images". Add the image, or remove the box.')
             if category not in names:
                 raise VisgeoError(f'category_id {category} is not in "categories". Add it.')
             ignore = is_set(entry.get("iscrowd")) or is_set(entry.get("ignore"))

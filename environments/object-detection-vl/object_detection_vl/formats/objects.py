@@ -43,13 +43,9 @@ def _items(objects: Any) -> list[Any]:
             return [objects]
         labels = value_of(objects, *LABEL_KEYS) or []
         if not isinstance(labels, list) or len(labels) != len(boxes):
-            raise VisgeoError(
-                f"{len(boxes)} boxes need a list of {len(boxes)} labels, not {brief(labels)}. Fix it."
-            )
+            raise VisgeoError(f"{len(boxes)} boxes need a list of {len(boxes)} labels, not {brief(labels)}. Fix it.")
         columns = {
-            key: values
-            for key, values in objects.items()
-            if isinstance(values, list) and len(values) == len(boxes)
+            key: values for key, values in objects.items() if isinstance(values, list) and len(values) == len(boxes)
         }
         return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
     if not isinstance(objects, list):
@@ -89,6 +85,4 @@ class ObjectReader:
 
     def warn_of_unnamed_labels(self, where: object, problems: Problems) -> None:
         if self.has_unnamed_labels:
-            problems.warn(
-                where, "labels are numbers without names, which tell a model nothing. Write their names."
-            )
+            problems.warn(where, "labels are numbers without names, which tell a model nothing. Write their names.")

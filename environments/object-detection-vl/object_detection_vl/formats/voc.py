@@ -42,24 +42,16 @@ def _parse(path: Path) -> Any:
     # The declared encoding is often left over from before the file was saved again.
     text = _DECLARATION.sub(r"\1", decode_text(raw, declared[1].decode() if declared else "cp1252"))
     if "<!ENTITY" in text:
-        raise VisgeoError(
-            f"{path}: XML entities are not expanded. Remove the DOCTYPE and write the values out."
-        )
+        raise VisgeoError(f"{path}: XML entities are not expanded. Remove the DOCTYPE and write the values out.")
     try:
-        return etree.fromstring(
-            text, etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False)
-        )
+        return etree.fromstring(text, etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False))
     except (etree.XMLSyntaxError, ValueError) as error:
         raise VisgeoError(f"{path}:{getattr(error, 'lineno', 1)}: not valid XML ({error}). Fix it.") from None
 
 
 def _children(element: Any, name: str) -> list[Any]:
     """Direct ones only: an object's parts have names and boxes of their own."""
-    return [
-        child
-        for child in element
-        if isinstance(child.tag, str) and child.tag.rpartition("}")[2].lower() == name
-    ]
+    return [child for child in element if isinstance(child.tag, str) and child.tag.rpartition("}")[2].lower() == name]
 
 
 def _text(element: Any, *steps: str) -> str | None:
@@ -77,9 +69,7 @@ def _listed_splits(folder: Folder) -> tuple[dict[str, str | None], list[Path]]:
         for path in folder.named(f"{name}.txt")
         if fold(path.parent.name) in ("main", "imagesets")
     ]
-    return {
-        fold(line): split_named(path.stem) for path in lists for line in read_text(path).split("\n")
-    }, lists
+    return {fold(line): split_named(path.stem) for path in lists for line in read_text(path).split("\n")}, lists
 
 
 def _read_file(
@@ -92,11 +82,7 @@ def _read_file(
         )
     try:
         # The name inside goes stale when files are renamed, so the file's own name comes first.
-        found = (
-            stems.of(path)
-            if stems.has(path)
-            else folder.find(_text(root, "filename") or path.stem, path.parent)
-        )
+        found = stems.of(path) if stems.has(path) else folder.find(_text(root, "filename") or path.stem, path.parent)
     except VisgeoError as error:
         raise VisgeoError(f"{path}:{root.sourceline}: {error}") from None
     image = of_file(folder, found, path, splits.get(fold(path.stem)))
@@ -107,9 +93,7 @@ def _read_file(
             numbers = [_text(element, "bndbox", edge) for edge in ("xmin", "ymin", "xmax", "ymax")]
             if None in numbers:
                 raise VisgeoError("The object lacks a <bndbox> with xmin, ymin, xmax and ymax. Add it.")
-            image.boxes.append(
-                written_box(numbers, _text(element, "name"), is_set(_text(element, "difficult")), where)
-            )
+            image.boxes.append(written_box(numbers, _text(element, "name"), is_set(_text(element, "difficult")), where))
     return image
 
 

@@ -45,9 +45,7 @@ def files(folder: Folder, stems: ImagesByStem) -> list[Path]:
     has_labels = any(stems.has(path) for path in folder.with_suffix({".txt"}))
     lists = [path for name in _CLASS_LISTS for path in folder.named(name)]
     if has_labels and not settings + lists and not folder.with_suffix({".json", ".jsonl", ".xml"}):
-        raise VisgeoError(
-            f"{folder.root} has YOLO labels but no class names. Add a data.yaml or a classes.txt."
-        )
+        raise VisgeoError(f"{folder.root} has YOLO labels but no class names. Add a data.yaml or a classes.txt.")
     return (settings + lists)[:1] if has_labels else []
 
 
@@ -64,16 +62,10 @@ def _listed(value: str, folder: Folder, images: list[Path]) -> list[Path]:
     """The images that a `train`, `val` or `test` entry means. Its leading folders are often stale."""
     steps = [fold(step) for step in name_parts(value)]
     if steps[-1].endswith(".txt"):
-        lines = [
-            line
-            for path in folder.named(steps[-1])[:1]
-            for line in read_text(path).split("\n")
-            if line.strip()
-        ]
+        lines = [line for path in folder.named(steps[-1])[:1] for line in read_text(path).split("\n") if line.strip()]
         return [folder.find(line, folder.root) for line in lines]
     parents = {
-        parent: [fold(step) for step in folder.parts(parent / "_")[:-1]]
-        for parent in {one.parent for one in images}
+        parent: [fold(step) for step in folder.parts(parent / "_")[:-1]] for parent in {one.parent for one in images}
     }
     for start in range(len(steps)):
         inside = {parent for parent, own in parents.items() if own[: len(steps) - start] == steps[start:]}
@@ -82,9 +74,7 @@ def _listed(value: str, folder: Folder, images: list[Path]) -> list[Path]:
     return []
 
 
-def _listed_splits(
-    settings: dict[str, Any], folder: Folder, images: list[Path]
-) -> dict[Path, set[str | None]]:
+def _listed_splits(settings: dict[str, Any], folder: Folder, images: list[Path]) -> dict[Path, set[str | None]]:
     splits = defaultdict(set)
     for key in ("train", "val", "valid", "validation", "test"):
         entry = settings.get(key)
@@ -98,9 +88,7 @@ def _box(line: str, names: dict[str, Any], has_keypoints: bool, where: str) -> W
     cells = line.replace(";", " ").replace(", ", " ").split()
     index, *values = map(number, cells if len(cells) > 1 else line.split(","))
     if f"{index:g}" not in names:
-        raise VisgeoError(
-            f"Class {index:g} has no name; there are {len(names)}, counted from 0. Add it to the names."
-        )
+        raise VisgeoError(f"Class {index:g} has no name; there are {len(names)}, counted from 0. Add it to the names.")
     if len(values) in (4, 5) or has_keypoints:  # a fifth number is a confidence
         values = values[:4]
     elif len(values) >= 6 and len(values) % 2 == 0:
@@ -132,9 +120,7 @@ def read(paths: list[Path], folder: Folder, stems: ImagesByStem, problems: Probl
     for path in stems.all:
         splits = listed.get(path, set())
         # An image that is listed in several splits is in none, and a seeded split takes over.
-        image = of_file(
-            folder, path, label_files.get(path, path), next(iter(splits)) if len(splits) == 1 else None
-        )
+        image = of_file(folder, path, label_files.get(path, path), next(iter(splits)) if len(splits) == 1 else None)
         in_dataset = splits or "images" in map(fold, folder.parts(path))
         if path.parent not in labelled_folders and not (in_dataset and image.split in label_folder_splits):
             problems.warn(path, "no image of its folder or split has labels, so it is skipped.")

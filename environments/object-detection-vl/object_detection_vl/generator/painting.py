@@ -78,9 +78,7 @@ class _Painter:
     def wall(self, part: Part) -> None:
         self._shape(part.box, part.colour)
         left, top, right, bottom = _inset(part.box, self.scene.stroke)
-        shade = "#" + "".join(
-            f"{round(value * 0.84):02x}" for value in ImageColor.getrgb(self._fill(part.colour))
-        )
+        shade = "#" + "".join(f"{round(value * 0.84):02x}" for value in ImageColor.getrgb(self._fill(part.colour)))
         for course, y in enumerate(range(top + 14, bottom, 14) if part.style else ()):
             self.pen.line((left, y, right - 1, y), shade, 2)
             for x in range(left + 10 + course % 2 * 18, right - 2, 36) if part.style == "brick" else ():
@@ -89,9 +87,7 @@ class _Painter:
     def roof(self, part: Part) -> None:
         left, top, right, bottom = part.box
         half = [(x * (right - left - 3), bottom - 1 - y * (bottom - top)) for x, y in _ROOF_LINES[part.style]]
-        self._outline(
-            [(left + 1 + x, y) for x, y in half] + [(right - 2 - x, y) for x, y in half[::-1]], part.colour
-        )
+        self._outline([(left + 1 + x, y) for x, y in half] + [(right - 2 - x, y) for x, y in half[::-1]], part.colour)
 
     def window(self, part: Part) -> None:
         left, top, right, bottom = part.box
@@ -155,9 +151,7 @@ class _Painter:
 
     def awning(self, part: Part) -> None:
         left, top, right, bottom = part.box
-        self._outline(
-            [(left, bottom - 3), (left + 10, top), (right - 10, top), (right, bottom - 3)], part.colour
-        )
+        self._outline([(left, bottom - 3), (left + 10, top), (right - 10, top), (right, bottom - 3)], part.colour)
 
     def lamp(self, part: Part) -> None:
         self._shape(part.box, part.colour, "arched", stroke=2)

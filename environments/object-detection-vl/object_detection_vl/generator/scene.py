@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 SIZE = WIDTH, HEIGHT = 1920, 636
@@ -65,9 +66,7 @@ def _centred(x: float, bottom: float, width: float, height: float) -> Box:
 
 
 class _Building:
-    def __init__(
-        self, rng: random.Random, level: Level, left: int, right: int, ground: int, blank: bool
-    ) -> None:
+    def __init__(self, rng: random.Random, level: Level, left: int, right: int, ground: int, blank: bool) -> None:
         self.rng, self.level, self.blank = rng, level, blank
         self.left, self.right, self.ground = left, right, ground
         self.storeys, self.storey = rng.randint(*level.storeys), rng.randint(*level.storey_height)
@@ -90,9 +89,7 @@ class _Building:
                 y = self.ground - floor * self.storey
                 self.parts.append(Part("ledge", (self.left, y - 1, self.right, y + 7), "#f4efe6"))
         if self._cluttered(0.6):
-            self.parts.append(
-                Part("ledge", (self.left + 6, self.top, self.left + 16, self.ground), "#9aa0a6")
-            )
+            self.parts.append(Part("ledge", (self.left + 6, self.top, self.left + 16, self.ground), "#9aa0a6"))
         self._openings()
         return self.parts
 
@@ -101,18 +98,14 @@ class _Building:
         shape = rng.choice(("gable", "hip", "mansard", "flat", "stepped"))
         height = 18 if shape == "flat" else min(self.top - 36, round(self.storey * rng.uniform(0.55, 0.95)))
         colour = self.wall if shape == "stepped" else rng.choice(_ROOFS)
-        self.parts.append(
-            Part("roof", (self.left, self.top - height, self.right, self.top + 2), colour, shape)
-        )
+        self.parts.append(Part("roof", (self.left, self.top - height, self.right, self.top + 2), colour, shape))
         width = self.right - self.left
         if shape != "stepped" and not self.blank and rng.random() < 0.6:
             along = rng.choice((-1, 1)) * rng.uniform(0.2, 0.3)
             rise = height * (1 - 2 * abs(along)) if shape == "gable" else height
             bottom = self.top - rise + min(height * 0.3, 22) + 4
             tall = min(bottom - 6, self.storey * rng.uniform(0.38, 0.52))
-            box = _centred(
-                self.left + width * (0.5 + along), bottom, self.storey * rng.uniform(0.2, 0.3), tall
-            )
+            box = _centred(self.left + width * (0.5 + along), bottom, self.storey * rng.uniform(0.2, 0.3), tall)
             self.parts.append(Part("chimney", box, rng.choice(_WALLS[1:3])))
         if shape != "flat" and height > 62:
             box = _centred(self.left + width / 2, self.top - height * 0.16, height * 0.42, height * 0.42)
@@ -135,9 +128,7 @@ class _Building:
             own_shape = rng.choice(("square", "arched")) if rng.random() < 0.2 else shape
             for bay in range(self.bays):
                 x = self.left + 15 + (bay + 0.5) * self.bay
-                if self.blank or (
-                    (floor, bay) != (0, door_bay) and rng.random() < 0.08 + 0.08 * self.level.clutter
-                ):
+                if self.blank or ((floor, bay) != (0, door_bay) and rng.random() < 0.08 + 0.08 * self.level.clutter):
                     self._decoy(x, level)
                 elif floor == 0 and bay == door_bay:
                     self._door(x)
@@ -170,9 +161,7 @@ class _Building:
 
     def _door(self, x: float) -> None:
         rng = self.rng
-        box = _centred(
-            x, self.ground, min(self.bay * 0.6, self.storey * rng.uniform(0.38, 0.5)), self.storey * 0.76
-        )
+        box = _centred(x, self.ground, min(self.bay * 0.6, self.storey * rng.uniform(0.38, 0.5)), self.storey * 0.76)
         self.parts.append(Part("door", box, self.wood, rng.choice(("square", "square", "arched"))))
         if self._cluttered(0.7):
             self.parts.append(
@@ -183,9 +172,7 @@ class _Building:
                 )
             )
         if self._cluttered(0.7):
-            self.parts.append(
-                Part("lamp", _centred(box[2] + 14, box[1] + self.storey * 0.24, 13, 19), "#f6d96b")
-            )
+            self.parts.append(Part("lamp", _centred(box[2] + 14, box[1] + self.storey * 0.24, 13, 19), "#f6d96b"))
 
     def _decoy(self, x: float, floor_level: int) -> None:
         """Something of a window's size where a window could be."""
@@ -219,9 +206,7 @@ def plan_scene(rng: random.Random, difficulty: int) -> Scene:
     edges = [round(start + span * sum(widths[:count]) / sum(widths)) for count in range(len(widths) + 1)]
     parts = [Part("sky", (0, 0, WIDTH, HEIGHT), rng.choice(("#dcecf7", "#f4f1ea", "#ffffff", "#e8eef0")))]
     parts += _surroundings(rng, level, edges[0], edges[-1], ground)
-    parts.append(
-        Part("ledge", (-10, ground - 2, WIDTH + 10, HEIGHT + 10), rng.choice(("#b8b5ad", "#9db58a")))
-    )
-    for left, right in zip(edges, edges[1:], strict=False):
+    parts.append(Part("ledge", (-10, ground - 2, WIDTH + 10, HEIGHT + 10), rng.choice(("#b8b5ad", "#9db58a"))))
+    for left, right in pairwise(edges):
         parts += _Building(rng, level, left - 1, right + 1, ground, blank).plan()
     return Scene(parts, in_colour=rng.random() < 0.55, stroke=rng.choice((3, 3, 4)) if difficulty < 5 else 3)

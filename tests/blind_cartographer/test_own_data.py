@@ -1,0 +1,127 @@
+import numpy as np
+import pytest
+from rasterio.warp import transform_bounds
+
+from blind_cartographer import examples, is_land
+from tests.support import data
+from tests.support.commands import figures, vf_eval, visgeo
+
+CSV = "name,lat,lon,label\nSão Paulo,-23.5,-46.6,1\nPacific,0.25,-150,0\n"
+POINTS = {(-23.5, -46.6): 1, (0.25, -150): 0}
+
+
+def places(source, **arguments):
+    return {
+        (one.info["lat"], one.info["lon"]): one.truth for one in examples(source=source, evaluate_on="all", **arguments)
+    }
+
+
+@pytest.mark.parametrize("names", [("lat", "lon", "is_land"), ("Latitude", "LONGITUDE", "label"), ("y", "x", "land")])
+def test_a_table_like_the_hubs(tmp_path, names):
+    source = data.write_parquet(tmp_path / "grid.parquet", data.grid_rows(10, names))
+    assert places(source, resolution=10) == places("builtin", resolution=10)
+
+
+def test_a_cell_takes_the_nearest_point_and_ties_go_north_then_west(tmp_path):
+    source = data.write_parquet(tmp_path / "grid.parquet", data.grid_rows(10))
+    found = places(source, resolution=20)
+    lats, lons = np.array(list(found)).T
+    assert list(found.values()) == is_land(lats + 5, lons - 5).tolist()
+
+
+def test_cells_far_from_a_regional_table_are_left_out(tmp_path, caplog):
+    rows = [row for row in data.grid_rows(10) if row["lat"] > 0]
+    assert min(lat for lat, _ in places(data.write_parquet(tmp_path / "north.parquet", rows), resolution=10)) > -30
+    assert "left out" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda row: row | {"is_land": not row["is_land"]}, "flipped"),
+        (lambda row: row | {"lat": -row["lat"]}, "swapped or mirrored"),
+        (lambda row: row | {"lat": row["lon"], "lon": row["lat"]}, "swapped"),
+        (lambda row: {"a": row["lat"], "b": row["lon"], "c": 1}, r"found \['a', 'b', 'c'\]"),
+        (lambda row: row | {"is_land": None}, "row 0: label None"),
+    ],
+)
+def test_a_wrong_table_stops_the_run(tmp_path, change, message):
+    with pytest.raises(ValueError, match=message):
+        places(data.write_parquet(tmp_path / "grid.parquet", [change(row) for row in data.grid_rows(10)]))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(resave(CSV) for resave in data.RESAVED.values()),
+        "My points;;\n\nLatitude;Longitude;Label\n-23,5;-46,6;Land\n;;\n0,25;-150;WATER\n",
+        'LAT\tLNG\tis land\n"−23.5"\t313.4\tTRUE\n0.25\t-150\tfalse\n',
+        'sep=,\nlat (deg), lon (deg), is_water\n23.5° S, "46,6 W", 0\n0.25N, 150W, 1.0\n',
+    ],
+    ids=[*data.RESAVED, "semicolons", "tabs", "hemispheres"],
+)
+def test_points_as_people_save_them(tmp_path, content):
+    assert places(data.write(tmp_path / "my points.CSV", content)) == POINTS
+
+
+def test_points_are_asked_as_they_are(tmp_path):
+    source = data.write_parquet(tmp_path / "points.parquet", [{"lat": 22.81, "lon": 5.5, "label": 0}] * 2)
+    assert places(source, source_format="points") == {(22.81, 5.5): 0}
+    assert places(data.write(tmp_path / "points.csv", CSV), bbox=[-50, -30, -40, -20]) == {(-23.5, -46.6): 1}
+
+
+def test_check_lists_every_bad_line(tmp_path):
+    source = data.write(tmp_path / "points.csv", "title\nlat,lon,label\n95,0,1\n1,2,1\n1,x,1\n1,5,2,5,1\n3,3,maybe\n")
+    printed = visgeo("check", "blind-cartographer", "-a", {"source": source}, status=1)
+    assert [line.split(": ")[1] for line in printed.splitlines()[:-1]] == [f"{source}:{line}" for line in (3, 5, 6, 7)]
+    with pytest.raises(ValueError, match="both land and water"):
+        places(data.write(source, "lat,lon,label\n1,2,1\n1,2,0\n"))
+
+
+QUARTERS = np.array([[1, 0], [0, 0]], np.uint8)  # land in the north-west
+NORTH_WEST = {(45, -135): 1, (45, -45): 1, (45, 45): 0, (45, 135): 0} | {(-45, lon): 0 for lon in (-135, -45, 45, 135)}
+
+
+@pytest.mark.parametrize(
+    ("values", "bounds", "crs"),
+    [
+        (QUARTERS, (-180, -90, 180, 90), "EPSG:4326"),
+        (QUARTERS, (-180, -90, 180, 90), None),
+        (QUARTERS[:, ::-1], (0, -90, 360, 90), "EPSG:4326"),
+        (QUARTERS[::-1], (-180, 90, 180, -90), "EPSG:4326"),
+        (QUARTERS, transform_bounds("EPSG:4326", "EPSG:3857", -180, -80, 180, 80), "EPSG:3857"),
+    ],
+    ids=["plain", "no crs", "0 to 360", "south up", "mercator"],
+)
+def test_rasters(tmp_path, values, bounds, crs):
+    assert places(data.write_raster(tmp_path / "map.tif", values, bounds, crs), resolution=90) == NORTH_WEST
+
+
+def test_outside_and_nodata_are_left_out(tmp_path):
+    source = data.write_raster(
+        tmp_path / "cover.tif", np.array([[10, 80], [255, 20]], np.uint8), (0, 0, 20, 20), nodata=255
+    )
+    assert places(source, resolution=10, land_values=[10, 20]) == {(15, 5): 1, (15, 15): 0, (5, 15): 1}
+    with pytest.raises(ValueError, match="10, 20, 80.*land_values"):
+        places(source, resolution=10)
+
+
+@pytest.mark.parametrize("crs", ["EPSG:32633", "+proj=ortho +lat_0=50 +lon_0=15", "EPSG:3035"])
+def test_a_regional_projection_covers_only_its_region(tmp_path, crs):
+    bounds = transform_bounds("EPSG:4326", crs, 12, 48, 18, 52)
+    found = places(data.write_raster(tmp_path / "region.tif", np.ones((4, 4), np.uint8), bounds, crs), resolution=2)
+    assert set(found) == {(lat, lon) for lat in (49, 51) for lon in (13, 15, 17)}
+
+
+def test_each_format_runs_and_reports(tmp_path):
+    sources = [
+        data.write(tmp_path / "points.csv", CSV),
+        data.write_raster(tmp_path / "map.tif", QUARTERS, (0, 0, 20, 20)),
+        data.write_parquet(tmp_path / "grid.parquet", data.grid_rows()),
+    ]
+    for source in sources:
+        folder = vf_eval(
+            "blind-cartographer", tmp_path / "runs" / source.stem, {"source": source, "evaluate_on": "all"}, n=2
+        )
+        assert figures(folder)[0]["counts"]["answered"] == 2
+    assert "Report:" in visgeo("report", tmp_path / "runs", "-o", tmp_path / "page.html")

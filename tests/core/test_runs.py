@@ -1,0 +1,163 @@
+"""visgeo report, compare and rescore."""
+
+import json
+import os
+import sys
+
+import pytest
+
+from tests.support import data
+from tests.support.commands import figures, run, saved_rows, visgeo
+from tests.support.saved_runs import API_ERROR, save_run, true_reply
+from visgeo.report import page
+
+MAP = "blind-cartographer"
+HOSTILE = "</pre></script><img src=x onerror=alert(1)>{{ 7*7 }}[bold]\x1b[31m\ud800"
+
+
+def right_for_first(count):
+    return lambda example, index, _: true_reply(example) if index < count else rf"\boxed{{{1 - example.truth}}}"
+
+
+def test_api_errors_are_left_out_of_every_score(tmp_path):
+    def answer(example, index, rollout):
+        timed_out = {"completion": [], "stop_condition": "timeout_reached"}
+        return true_reply(example) if (index, rollout) < (2, 1) else API_ERROR if index == 2 else timed_out
+
+    (report,) = figures(save_run(tmp_path, MAP, {"size": 4}, answer, rollouts=2))
+    assert report["counts"]["api_error"] == 3
+    assert report["metrics"]["reward"].items() >= {"mean": 1, "n": 3}.items()
+    assert report["pass_at_k"]["pass@2"]["n"] == 2
+
+
+def test_a_run_of_nothing_but_errors_has_no_score(tmp_path):
+    save_run(tmp_path, "object-detection-vl", {"size": 1}, lambda *_: API_ERROR)
+    assert "API error" in visgeo("report", tmp_path, "-o", tmp_path / "page.html")
+    assert "metrics" not in figures(tmp_path)[0]
+
+
+def test_an_interrupted_run_reports_what_it_has(tmp_path):
+    results = save_run(tmp_path, MAP, {"size": 5}) / "results.jsonl"
+    results.write_bytes(results.read_bytes()[:-40])
+    (report,) = figures(tmp_path)
+    assert report["counts"]["rollouts"] == 4
+    assert "4 of 5" in report["notes"][0] and "cut off" in report["notes"][1]
+
+
+def test_a_rollout_saved_twice_counts_once(tmp_path):
+    results = save_run(tmp_path, MAP, {"size": 3}) / "results.jsonl"
+    results.write_text(results.read_text() * 2)
+    assert figures(tmp_path)[0]["counts"]["rollouts"] == 3
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (None, "is not a run"),
+        ("", "no whole rollout"),
+        ("[1]\n3\n", "no whole rollout"),
+        ('{"example_id": 0}', "not a run of a visgeo"),
+    ],
+)
+def test_what_is_not_a_run_gets_a_clear_error(tmp_path, capsys, content, message):
+    if content is not None:
+        data.write(tmp_path / "results.jsonl", content)
+    visgeo("report", tmp_path, status=1)
+    assert message in capsys.readouterr().err
+
+
+def test_without_a_name_the_newest_run_is_reported(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for model in ("new", "old"):
+        save_run(tmp_path / "outputs" / model, MAP, {"size": 2}, model=model)
+    os.utime(tmp_path / "outputs/old/results.jsonl", (0, 0))
+    assert [report["model"] for report in figures()] == ["new"]
+    assert str(tmp_path / "visgeo-report.html") in visgeo("report")
+    visgeo("report", "-o", "outputs/new/results.jsonl", status=1)
+
+
+def test_text_stays_text(tmp_path):
+    save_run(tmp_path, MAP, {"size": 1, "system_prompt": HOSTILE[:-1]}, lambda *_: HOSTILE, model=HOSTILE)
+    printed = visgeo("report", tmp_path, "-o", tmp_path / "page.html")
+    html = (tmp_path / "page.html").read_text()
+    assert "\x1b" not in printed and "[bold]" in printed
+    assert "<img" not in html and html.count("</script>") == 1 and "{{ 7*7 }}" in html
+
+
+def test_a_page_keeps_to_its_budget_and_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr(page, "_PICTURE_BUDGET", 400_000)
+    save_run(tmp_path, MAP, {"size": 40}, lambda *_: "<" * 10_000)
+    visgeo("report", tmp_path, "-o", tmp_path / "page.html")
+    html = (tmp_path / "page.html").read_text()
+    assert len(html) < 430_000 and "a sample of" in html
+
+
+def test_compare_pairs_the_shared_examples(tmp_path):
+    runs = [
+        save_run(tmp_path / "a", MAP, {"size": 60}, right_for_first(20), "weak"),
+        save_run(tmp_path / "b", MAP, {"size": 50}, right_for_first(40), "strong"),
+        save_run(tmp_path / "c", MAP, {"size": 50}, right_for_first(39), "close"),
+    ]
+    (found,) = json.loads(visgeo("compare", *runs, "--json", "-o", tmp_path / "page.html"))["comparisons"]
+    assert [(name, row["reward"]["mean"]) for name, row in found["leaderboard"].items()] == [
+        ("strong", 0.8),
+        ("close", 0.78),
+        ("weak", 0.4),
+    ]
+    assert [row["verdict"] for row in found["differences"].values()] == ["within noise", "real", "real"]
+    assert found["flipped"]["strong vs close"] == {
+        "only_first_passes": [saved_rows(runs[1])[39]["info"]["id"]],
+        "only_second_passes": [],
+    }
+    assert "strong vs weak" in visgeo("compare", tmp_path) and "Leaderboard" in (tmp_path / "page.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("environment", "other", "info", "message"),
+    [
+        (MAP, {"resolution": 12}, {}, "data: resolution"),
+        (MAP, {}, {"scoring_version": 99}, "scoring: scoring_version"),
+        (MAP, {}, {"source": "hub"}, "data: source"),
+        ("curvebench-hard", {"seed": 1}, {}, "data: seed"),
+        ("curvebench-hard", {"partial_credit": True}, {}, "scoring: partial_credit"),
+    ],
+)
+def test_compare_refuses_unlike_runs(tmp_path, capsys, environment, other, info, message):
+    save_run(tmp_path / "a", environment, {"size": 2}, with_image=False)
+    save_run(tmp_path / "b", environment, {"size": 2} | other, lambda *_: {"info": info}, with_image=False)
+    visgeo("compare", tmp_path, status=1)
+    assert message in capsys.readouterr().err
+
+
+def test_the_report_names_a_better_box_format_and_rescore_applies_it(tmp_path, capsys):
+    def swapped(example, *_):
+        return json.dumps(
+            [{"box_2d": [one["bbox_2d"][at] for at in (1, 0, 3, 2)], "label": "window"} for one in example.truth]
+        )
+
+    original = save_run(tmp_path / "run", "object-detection-vl", {"size": 3}, swapped, with_image=False)
+    before = {path: path.read_bytes() for path in original.iterdir()}
+    (report,) = figures(original)
+    assert 'box_format="yxyx_1000"' in report["notes"][0] and report["metrics"]["reward"]["mean"] < 0.4
+
+    visgeo("rescore", original, "-a", {"box_format": "yxyx_1000"}, "-o", tmp_path / "new")
+    (report,) = figures(tmp_path / "new")
+    assert (report["metrics"]["reward"]["mean"], report["coco"]["AP"], report["notes"]) == (1, pytest.approx(1), [])
+    assert json.loads((tmp_path / "new/metadata.json").read_text())["avg_reward"] == 1
+    assert before == {path: path.read_bytes() for path in original.iterdir()}
+
+    for changes, target, message in [
+        ({"max_size": 64}, "other", "does not change how"),
+        ({"iou_weight": -1}, "other", "iou_weight"),
+        ({}, "new", "never overwritten"),
+        ({}, "run/inside", "inside the run"),
+    ]:
+        visgeo("rescore", original, "-a", changes, "-o", tmp_path / target, status=1)
+        assert message in capsys.readouterr().err
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["new", "run"]
+
+
+def test_help_and_version_import_nothing_heavy():
+    for flag in ("--help", "--version"):
+        finished = run(sys.executable, "-X", "importtime", "-m", "visgeo", flag)
+        assert "visgeo" in finished.stdout and not any(name in finished.stderr for name in ("numpy", "pydantic", "PIL"))

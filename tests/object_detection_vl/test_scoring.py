@@ -1,0 +1,206 @@
+import json
+from itertools import permutations
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from object_detection_vl import load_environment, score
+from object_detection_vl.frames import BOX_FORMATS
+from object_detection_vl.prompt import write_answer
+from object_detection_vl.scanner import scan, scan_loosely
+
+TRUTH = [{"bbox_2d": [100, 200, 300, 400], "label": "window"}, {"bbox_2d": [500, 600, 700, 800], "label": "door"}]
+A, B = map(json.dumps, TRUTH)
+
+
+def test_corpus(corpus_cases):
+    for case in corpus_cases("box_replies.jsonl"):
+        scores = score(case["reply"], case["truth"], **case["options"])
+        assert scores.pop("reward") == scores["final_reward"]
+        assert scores == pytest.approx(case["expected"], abs=1e-6), case["case"]
+
+
+RIGHT = [
+    f"Here's what I see: {A} and, it's small, {B}.",
+    f'{{"result": {{"objects": [{A}, {B},], "tags": []}}}}',
+    f'{{"box": [{A}, {B}]}}',
+    f"[{A} {B}",
+    f"[{A}, // the door\n {B}]",
+    "({'label': 'Window ', 'box': (100, 200, 300, 400), 'sure': True}, {'bbox': ['500', '600', '7e2', 800.0], 'label': 'door'})",
+    '[{"note": "a ] } \\" {", "bbox_2d": [100, 200, 300, 400], "label": "\\u0077indow", "parts": [{"box": [1, 1, 2, 2]}]}, '
+    + B
+    + "]",
+    f"<answer>[{A}]</answer> No: <answer>[{A}, {B}]</answer> I hope <answer> is right.",
+    f"```json\n[{A}]\n```\nBetter:\n```\n[{A}, {B}]",
+    f"<answer>see below</answer>\n```python\nboxes = [{A}, {B}]\n```\n```\nprint(boxes)\n```",
+    f"<|begin_of_box|>[{A}, {B}]<|end_of_box|>",
+    "<|object_ref_start|>window<|object_ref_end|><|box_start|>(100,200),(300,400)<|box_end|>"
+    "<|object_ref_start|>door<|object_ref_end|><|box_start|>(500, 600), (700, 800)<|box_end|><|im_end|>",
+    "window(100,200),(300,400) door(500,600),(700,800)",
+    "<ref>window</ref><box>[[100, 200, 300, 400]]</box>, <ref>door</ref><box>[[500, 600, 700, 800]]</box>",
+    "window[[100, 200, 300, 400]]\ndoor[[500, 600, 700, 800]]",
+    "The window is at <|begin_of_box|>[[100,200,300,400]]<|end_of_box|>.\n2. **door**: <|begin_of_box|>[500,600,700,800]<|end_of_box|>",
+    "<|begin_of_box|>[[100,200,300,400]]<|end_of_box|> window\n<|begin_of_box|>[[500,600,700,800]]<|end_of_box|> door",
+]
+
+
+@pytest.mark.parametrize("reply", RIGHT, ids=range(len(RIGHT)))
+def test_spellings_of_a_right_answer(reply):
+    assert set(score(reply, TRUTH).values()) == {1}
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        '{"bbox_2d": [1, 2, true, 4], "label": "x"},',
+        '{"bbox_2d": [1, 2, 3, 4, 5], "label": "x"},',
+        '{"bbox_2d": [1, 2, 3, Infinity], "label": "x"},',
+        '{"bbox_2d": null, "label": "x"},',
+        '{"bbox_2d": [], "label": "x"},',
+        '{"label": "x"},',
+        '{"bbox_2d": [1100, 2, 1300, 4], "label": "x"},',
+        '{"bbox_2d": [1, 2, 3, 4], "label": "x},',
+        '{"bbox_2d": [1, 2, 3, 4], "label": "x",',
+        '"bbox_2d": [1, 2, 3, 4], "label": "x"},',
+    ],
+)
+def test_a_broken_item_is_dropped_alone(item):
+    assert score(f"[{A}, {item} {B}]", TRUTH)["reward"] == pytest.approx(0.95)
+
+
+def test_a_cut_off_box_is_never_completed():
+    for end in range(1, len(B)):
+        scores = score(f"[{A}, {B[:end]}", TRUTH)
+        assert (scores["format_reward"], scores["bbox_reward"]) == (0.5, 0.5), B[:end]
+    assert score("<ref>window</ref><box>[[100, 200, 300, 400], [500, 600, 700, 80", TRUTH)["format_reward"] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("reply", "counts"),
+    [
+        *(
+            (reply, True)
+            for reply in (
+                "[]",
+                "[ ]",
+                "```json\n[]\n```",
+                '{"objects": []}',
+                "None here.\n[]",
+                f"<answer>[{A}]</answer><answer>[]",
+            )
+        ),
+        *(
+            (reply, False)
+            for reply in (
+                '{"a": [], "b": 1}',
+                "- [ ] look",
+                "x[]",
+                "[[]]",
+                '[]\n{"bbox_2d": [1, 2',
+                '[{"label": "x", "bbox_2d": []}]',
+            )
+        ),
+    ],
+)
+def test_when_an_empty_list_counts(reply, counts):
+    assert set(score(reply, []).values()) == {float(counts)}
+
+
+def test_a_missing_label_matches_no_label():
+    scores = score('{"bbox_2d": [1, 1, 9, 9]}', [{"bbox_2d": [1, 1, 9, 9], "label": ""}])
+    assert (scores["bbox_reward"], scores["label_reward"]) == (1, 0)
+
+
+def test_ignored_objects_are_neither_required_nor_punished():
+    truth = [TRUTH[0], {"bbox_2d": [0, 0, 400, 1000], "label": "window", "ignore": True}]
+    half_inside, mostly_outside = ({"bbox_2d": [300, 0, right, 50], "label": "cat"} for right in (500, 501))
+    assert score(A, truth)["reward"] == score(json.dumps([TRUTH[0], half_inside]), truth)["reward"] == 1
+    assert score(json.dumps([TRUTH[0], mostly_outside]), truth)["count_reward"] == 0.5
+    assert score(f"[{A}, {A}]", truth)["count_reward"] == 0.5
+    assert score("[]", truth[1:])["reward"] == 1
+
+
+def test_the_limit_of_boxes(caplog):
+    for separator in (",", " "):
+        assert score("[" + separator.join([A] * 10_000) + "]", TRUTH)["label_reward"] == 1 / 10_000
+        assert not any(score("[" + separator.join([A] * 10_001) + "]", TRUTH).values())
+    assert "10,000 boxes" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("truth", "options"),
+    [
+        *(
+            ([{"bbox_2d": box, "label": "x"}], {})
+            for box in ([1, 1, 1, 2], [2, 2, 1, 1], [1, 2, 3], [0, 0, 1, float("nan")], [0, 0, 9, 1001])
+        ),
+        ([{"bbox_2d": [1, 1, 2, 2]}], {}),
+        (None, {}),
+        *(
+            ([], options)
+            for options in (
+                {"box_format": "xywh"},
+                {"box_format": "xyxy_pixels"},
+                {"iou_weight": -1},
+                {"iou_weight": 0, "label_weight": 0},
+            )
+        ),
+    ],
+)
+def test_bad_truth_and_options_raise(truth, options):
+    with pytest.raises(ValueError):
+        score("", truth, **options)
+
+
+corner, side = st.integers(0, 6).map(lambda n: n * 100), st.integers(1, 4).map(lambda n: n * 100)
+objects = st.builds(
+    lambda x, y, w, h, label: {"bbox_2d": [x, y, x + w, y + h], "label": label},
+    corner,
+    corner,
+    side,
+    side,
+    st.sampled_from("ab"),
+)
+
+
+@given(st.lists(objects, max_size=8), st.sampled_from(BOX_FORMATS), st.randoms())
+def test_a_true_answer_scores_one_in_any_order_and_format(truth, box_format, rng):
+    options = {"box_format": box_format, "image_size": (644, 224)}
+    assert score(write_answer(rng.sample(truth, len(truth)), options), truth, **options)["reward"] == pytest.approx(1)
+
+
+@given(st.lists(objects, min_size=1, max_size=4), st.lists(objects, min_size=1, max_size=4))
+def test_the_reward_agrees_with_brute_force(predicted, truth):
+    def value(one, other):
+        (ax1, ay1, ax2, ay2), (bx1, by1, bx2, by2) = one["bbox_2d"], other["bbox_2d"]
+        shared = max(0, min(ax2, bx2) - max(ax1, bx1)) * max(0, min(ay2, by2) - max(ay1, by1))
+        iou = shared / ((ax2 - ax1) * (ay2 - ay1) + (bx2 - bx1) * (by2 - by1) - shared)
+        return 0.7 * iou + 0.3 * (iou >= 0.5 and one["label"] == other["label"])
+
+    fewer, more = sorted((predicted, truth), key=len)
+    best = max(sum(map(value, fewer, chosen)) for chosen in permutations(more, len(fewer)))
+    assert score(json.dumps(predicted), truth)["reward"] == pytest.approx(
+        0.1 + (0.1 * len(fewer) + 0.8 * best) / len(more)
+    )
+
+
+@given(
+    st.lists(
+        st.fixed_dictionaries(
+            {"bbox_2d": st.lists(st.floats(-9, 1e9) | st.integers(), min_size=4, max_size=4), "label": st.text()}
+        )
+    ),
+    st.booleans(),
+)
+def test_the_fast_reader_agrees_with_the_tolerant_one(items, ascii_only):
+    text = json.dumps(items, ensure_ascii=ascii_only)
+    assert scan(text) == scan_loosely(text)
+
+
+def test_the_parser_is_an_xml_parser_that_reads_as_score_does():
+    import verifiers as vf
+
+    parser = load_environment(source="builtin").parser
+    assert isinstance(parser, vf.XMLParser)
+    assert json.loads(parser.parse(RIGHT[0]).answer) == json.loads(parser.parse_answer(RIGHT[7])) == TRUTH

@@ -13,8 +13,10 @@ Reply = str | Sequence[Any] | Mapping[str, Any] | None
 
 _THINK_OPEN = re.compile(r"<think>", re.I)
 _THROUGH_LAST_THINK_CLOSE = re.compile(r".*</think>", re.I | re.S)
-_ANSWER_TAG = re.compile(r"<(/?)answer\s{0,8}>", re.I)
-_SPECIAL_TOKEN = re.compile(r"<[|｜][^<>|｜\n]{1,40}[|｜]>|</?s>|<(?:eos|pad|end_of_turn|end_of_utterance)>")
+_ANSWER_TAG = re.compile(r"<(/?)answer(?:\s{0,8}>|(?<=/answer))", re.I)
+_SPECIAL_TOKEN = re.compile(
+    r"<[|｜][^<>|｜\n]{1,40}[|｜]>|</?s>|<\w{1,20}\|>|\[EOS\]|<(?:eos|pad|end_of_turn|end_of_utterance)>"
+)
 _BOX_OR_BRACE = re.compile(r"\\(?:boxed|fbox)\s*+\{|\\[{}]|[{}]")
 
 
@@ -98,7 +100,7 @@ def answer_blocks(text: str) -> Iterator[str]:
 
 def code_fences(text: str) -> Iterator[str]:
     """What each code fence holds, last first. An unclosed one runs to the end."""
-    return reversed(text.split("```")[1::2])
+    return reversed(text.split("```" if "```" in text else "~~~")[1::2])
 
 
 def last_boxed_span(text: str) -> tuple[int, int] | None:

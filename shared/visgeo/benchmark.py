@@ -1,8 +1,9 @@
 """A benchmark is a source of examples and a pure scoring function. Adapters serve any of them."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -111,6 +112,11 @@ class Loaded:
             pinned["revision"] = self.data.eval.origin.revision
         return pinned
 
+    @property
+    def address(self) -> str:
+        """What `reopen` takes. It names the data's revision too, so that changed files are not served from a cache."""
+        return json.dumps([self.arguments, self.data.eval.origin.revision])
+
     @cached_property
     def _train(self) -> Split:
         return self.data.train()
@@ -161,3 +167,15 @@ def find(name: str) -> Benchmark:
         if spelling in entries.names:
             return entries[spelling].load()
     raise VisgeoError(f"No environment named {name!r} is installed. {suggestion(plain, installed())}")
+
+
+@lru_cache(maxsize=8)
+def reopen(name: str, address: str) -> Loaded:
+    """In a worker, the same data that its parent has, without repeating the warnings."""
+    arguments, revision = json.loads(address)
+    loaded = find(name).open(arguments, Problems())
+    if loaded.data.eval.origin.revision != revision:
+        raise VisgeoError(
+            "A worker sees other data than its job began with. Give all the same files and visgeo version."
+        )
+    return loaded

@@ -28,6 +28,7 @@ _SPLIT_WORDS = {
     "training": "train",
     "trainval": "train",
     "val": "validation",
+    "minival": "validation",
     "valid": "validation",
     "validation": "validation",
     "dev": "validation",

@@ -6,9 +6,12 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
+from urllib.parse import unquote
 
 from visgeo.errors import VisgeoError, brief
 from visgeo.files import fold, list_files, split_of_path
+
+_FEW_NAMESAKES = 8
 
 
 def name_parts(name: str) -> list[str]:
@@ -28,6 +31,8 @@ class Folder:
         self.extra_files = list_files(images_dir) if images_dir else []
         self._allowed = tuple(os.path.realpath(top) + os.sep for top in (root, images_dir) if top)
         self._real_parents: dict[str, str] = {}
+        self._written_as: dict[Path, list[str]] = {}
+        self._by_tail: dict[tuple[str, ...], list[Path]] = defaultdict(list)
         self._by_name: dict[str, list[Path]] = defaultdict(list)
         for path in dict.fromkeys([*self.extra_files, *self.files]):
             self._by_name[fold(path.name)].append(path)
@@ -59,13 +64,23 @@ class Folder:
         Exports keep paths of the machine they were made on, so only the file's own name must match.
         """
         steps = name_parts(name)
-        candidates = self.named(steps[-1])
+        candidates = self.named(steps[-1]) or self.named(unquote(steps[-1]))
         if not candidates:
             raise VisgeoError(
                 f"No file {brief(name)} is inside {self.root}, and files outside it are never read. "
                 "Add it, or name the folder of images in images_dir."
             )
-        return self.closest(candidates, steps, near, split)
+        found = self.closest(candidates, steps, near, split)
+        # A missing file must not be replaced by its namesake in another folder.
+        first = self._written_as.setdefault(found, steps)
+        own_split, its_split = self.split(near / "_"), self.split(found)
+        if _shared([*map(fold, first[::-1])], [*map(fold, steps[::-1])]) < min(len(first), len(steps)) or (
+            own_split and its_split and its_split not in (own_split, split_of_path(steps[:-1]))
+        ):
+            raise VisgeoError(
+                f"No file {brief(name)} is there; {found} has its name, but is another. Add it, or remove the entry."
+            )
+        return found
 
     def closest(self, candidates: list[Path], steps: list[str], near: Path, split: str | None) -> Path:
         """Of files with one name, that which fits the rest of `steps` best, and then lies nearest."""
@@ -78,11 +93,28 @@ class Folder:
             return tail, preferred, same_split, shared, path.parent == near, path.name == steps[-1]
 
         best = candidates[0]
+        if len(candidates) > _FEW_NAMESAKES:  # video frames share names across thousands of folders
+            candidates = self._in_folder_named(steps, near) or candidates
+            best = candidates[0]
         if len(candidates) > 1:
             best, second = sorted(candidates, key=fit, reverse=True)[:2]
             if fit(best) == fit(second) and not best.samefile(second):
                 raise VisgeoError(f"{steps[-1]!r} could be {best} or {second}. Name its folder, or set images_dir.")
         return self.inside(best)
+
+    def _in_folder_named(self, steps: list[str], near: Path) -> list[Path]:
+        """The files with this name whose folders end as `steps` do, or else as `near` does, as far back as any."""
+        if not self._by_tail:
+            for path in (path for paths in self._by_name.values() if len(paths) > _FEW_NAMESAKES for path in paths):
+                folded = tuple(map(fold, self.parts(path)))
+                for start in range(len(folded) - 1):
+                    self._by_tail[folded[start:]].append(path)
+        tails = (
+            tuple(map(fold, whole[start:]))
+            for whole in (steps, [*near.parts, steps[-1]])
+            for start in range(len(whole) - 1)
+        )
+        return next((self._by_tail[tail] for tail in tails if tail in self._by_tail), [])
 
     def inside(self, path: Path) -> Path:
         """`path`, unless a link takes it out of the dataset."""

@@ -15,13 +15,13 @@ from visgeo.errors import VisgeoError, first_line
 
 MAX_PIXELS = 100_000_000
 MAX_ENCODED_BYTES = 3_500_000
-IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".jfif", ".webp", ".bmp", ".gif", ".tif", ".tiff"})
+IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".jfif", ".webp", ".bmp", ".gif", ".avif", ".tif", ".tiff"})
 
 Size = tuple[int, int]
 ImageSource = Image.Image | bytes | Path | str
 
 # Leaves out formats that Pillow hands to other programs, such as EPS.
-_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "PPM")
+_FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "AVIF", "TIFF", "PPM")
 _TURN_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,

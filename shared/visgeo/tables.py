@@ -1,6 +1,7 @@
 """One way to read rows, whether they came from the hub or from parquet files."""
 
 import bisect
+import json
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -140,6 +141,26 @@ def column_named(columns: Iterable[str], *names: str) -> str | None:
     """The column that matches the earliest of `names`, however it is spelled."""
     by_plain = {plain_name(column): column for column in reversed(list(columns))}
     return next((by_plain[plain] for plain in map(plain_name, names) if plain in by_plain), None)
+
+
+def class_names(table: Table, column: str, *inner: str) -> list[str]:
+    """The names of the ClassLabel in `column`, or in a field of it named in `inner`. Empty if there is none."""
+    described = json.loads((table.schema.metadata or {}).get(b"huggingface", b"{}"))
+    feature: Any = described.get("info", {}).get("features", {}).get(column)
+    while feature:  # versions of `datasets` nest lists differently
+        if isinstance(feature, list):
+            feature = feature[0]
+        elif feature.get("_type") == "ClassLabel":
+            return feature["names"]
+        else:
+            feature = feature.get(column_named(feature, "feature", *inner))
+    return []
+
+
+def optional_cells(table: Table, *names: str) -> list[Any]:
+    """The cells of the column with one of `names`, or None for each row."""
+    column = column_named(table.columns, *names)
+    return table.column(column).to_pylist() if column else [None] * len(table)
 
 
 def require_column(table: Table, *names: str) -> str:

@@ -57,8 +57,9 @@ def test_a_wrong_table_stops_the_run(tmp_path, change, message):
         "My points;;\n\nLatitude;Longitude;Label\n-23,5;-46,6;Land\n;;\n0,25;-150;WATER\n",
         'LAT\tLNG\tis land\n"−23.5"\t313.4\tTRUE\n0.25\t-150\tfalse\n',
         'sep=,\nlat (deg), lon (deg), is_water\n23.5° S, "46,6 W", 0\n0.25N, 150W, 1.0\n',
+        "Land;Lat;Lon (°W);Class\nBrasilien;-23,5;46,6;WAHR\n;0,25;150;FALSCH\n",
     ],
-    ids=[*data.RESAVED, "semicolons", "tabs", "hemispheres"],
+    ids=[*data.RESAVED, "semicolons", "tabs", "hemispheres", "german"],
 )
 def test_points_as_people_save_them(tmp_path, content):
     assert places(data.write(tmp_path / "my points.CSV", content)) == POINTS
@@ -68,6 +69,19 @@ def test_points_are_asked_as_they_are(tmp_path):
     source = data.write_parquet(tmp_path / "points.parquet", [{"lat": 22.81, "lon": 5.5, "label": 0}] * 2)
     assert places(source, source_format="points") == {(22.81, 5.5): 0}
     assert places(data.write(tmp_path / "points.csv", CSV), bbox=[-50, -30, -40, -20]) == {(-23.5, -46.6): 1}
+
+
+def test_an_open_quote_swallows_no_rows(tmp_path):
+    with pytest.raises(ValueError, match=r"csv:2: .*quote"):
+        places(data.write(tmp_path / "points.csv", 'lat,lon,label,note\n1,2,1,"5 inch\n3,4,0,\n'))
+
+
+def test_class_names_say_which_label_is_land(tmp_path):
+    import datasets
+
+    rows = datasets.Dataset.from_dict({"lat": [1.0], "lon": [2.0], "label": [0]})
+    rows.cast_column("label", datasets.ClassLabel(names=["land", "water"])).to_parquet(tmp_path / "points.parquet")
+    assert places(tmp_path, source_format="points") == {(1, 2): 1}
 
 
 def test_check_lists_every_bad_line(tmp_path):

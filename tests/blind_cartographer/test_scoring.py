@@ -25,6 +25,8 @@ def test_corpus(corpus, corpus_cases):
     [
         (r"\[ \boxed{\mathbf{ $1$ }} \]", (1, 1)),
         (r"\boxed{\textbf{LAND}}", (1, 0)),
+        (r"\\boxed{\\text{1}}", (1, 1)),
+        (r"\boxed{\textcolor{red}{\underline{\(0\)}}}", (0, 1)),
         (r"\boxed{<|begin_of_box|>0<|end_of_box|>}", (0, 1)),
         (r"\boxed{ hmm, \boxed{0}", (0, 1)),
         (r"}} \boxed{1} {{", (1, 1)),
@@ -63,6 +65,7 @@ def token(text, **rivals):
         ([token(r"<think>\boxed{"), token("1", **{"1": 1}), token("}</think>")], None),
         ([token(r"\boxed{"), token("land", **{"1": 0.3}), token("}")], None),
         ([token(r"\boxed{"), token("1"), token("}")], None),
+        ([token(r"\boxed{"), token("1})", **{"1})": 0.3, "▁1": 0.3, "0}\\": 0.2})], 0.75),
         ([], None),
     ],
 )

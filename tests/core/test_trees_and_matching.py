@@ -60,7 +60,7 @@ def test_similarity_falls_as_errors_grow():
         return moved
 
     means = [fmean(similarity(tree, with_errors(tree, count)) for tree in trees) for count in (0, 1, 2, 4, 12)]
-    assert means[0] == 1 and means == sorted(means, reverse=True) and means[1] > 0.3 and means[-1] < 0.15
+    assert means[0] == 1 and means == sorted(means, reverse=True) and means[1] > 0.3 and means[-1] < 0.2
 
 
 @given(

@@ -17,7 +17,7 @@ def test_the_published_module_name():
 
 
 def test_default_sizes_and_laziness(monkeypatch):
-    monkeypatch.setattr(generator, "draw", None)
+    monkeypatch.setattr(generator, "draw", pytest.fail)
     sizes = {split: len(examples(source="builtin", split=split)) for split in (*PUBLISHED, "combined")}
     assert sizes == PUBLISHED | {"combined": 456} and len(examples("train", source="builtin")) == 10_000
     assert len({example.id for example in examples(source="builtin", size=100_000)}) == 100_000

@@ -48,6 +48,12 @@ def test_a_blank_page_is_the_empty_tree():
     assert tree_from_image(circles([])) == []
 
 
+def with_a_line(*ends):
+    image = circles()
+    ImageDraw.Draw(image).line(ends, "black", 3)
+    return image
+
+
 def with_a_gap():
     image = circles()
     ImageDraw.Draw(image).rectangle((255, 50, 265, 70), "white")
@@ -61,9 +67,11 @@ def with_a_gap():
         (circles([(100, 100, 80), (140, 100, 40)]), "touch or cross", [(178, 88), (178, 112)]),
         (circles([(100, 100, 50), (160, 100, 50)]), "touch or cross", [(130, 60), (130, 140)]),
         (with_a_gap(), "stays open", [(260, 60)]),
+        (with_a_line(260, 140, 260, 195), "open curve touches", [(260, 168)]),
+        (with_a_line(78, 80, 132, 128), "open curve touches", [(103, 102)]),
         (circles([*NESTED[:2], (300, 100, 40)]), "runs off the edge", [(319, 65)]),
     ],
-    ids=["touch", "touch inside", "cross", "open", "edge"],
+    ids=["touch", "touch inside", "cross", "open", "tail", "line across", "edge"],
 )
 def test_faults_are_refused_with_where(image, fault, places):
     with pytest.raises(ValueError, match=fault) as refusal:

@@ -44,7 +44,7 @@ def test_objects_are_inside_the_picture_and_apart():
 
 
 def test_the_default_set(monkeypatch):
-    monkeypatch.setattr(generator, "paint", None)
+    monkeypatch.setattr(generator, "paint", pytest.fail)
     default = examples(source="builtin")
     assert len(default) == 200 and len(examples(source="builtin", size=100_000)) == 100_000
     assert {one["label"] for example in default for one in example.truth} == {"window"}

@@ -89,7 +89,7 @@ def test_a_dataset_saved_to_disk(tmp_path):
 
 @pytest.mark.parametrize("name", ["coco", "yolo"])
 def test_roboflows_split_folders_are_kept(tmp_path, name):
-    for split, image in zip(("train", "valid", "test"), data.OBJECTS, strict=True):
+    for split, image in zip(("train", "test", "valid"), data.OBJECTS, strict=True):
         if name == "coco":
             write(tmp_path / split / f"{image}.jpg", data.photo())
             write(tmp_path / split / "_annotations.coco.json", data.coco_document([image]))
@@ -206,6 +206,58 @@ def test_two_formats_in_one_folder_need_a_choice(tmp_path):
     data.write_jsonl(tmp_path)
     with pytest.raises(ValueError, match="coco, jsonl.*source_format"):
         truths(tmp_path)
+
+
+def test_stray_yolo_files_never_replace_the_truth(tmp_path, caplog):
+    data.write_yolo(tmp_path)
+    write(tmp_path / "runs/predict/labels/é.txt", "0 .5 .5 .1 .1")
+    assert truths(tmp_path) == TRUTH and "skipped" in caplog.text
+
+
+def test_each_yolo_folder_has_its_own_classes_and_darknet_lists_are_splits(tmp_path):
+    for folder, classes, split in (("x", "cat\ndog", "train"), ("y", "dog\ncat", "valid")):
+        write(tmp_path / folder / f"{folder}.jpg", data.photo())
+        write(tmp_path / folder / f"{folder}.txt", "0 .5 .5 .1 .1")
+        write(tmp_path / folder / "classes.txt", classes)
+        write(tmp_path / f"{split}.txt", f"data/{folder}/{folder}.jpg")
+    assert [truth[0]["label"] for truth in truths(tmp_path).values()] == ["cat", "dog"]
+    assert (names("train", tmp_path), names("eval", tmp_path)) == (["x/x.jpg"], ["y/y.jpg"])
+
+
+def test_a_missing_image_is_not_replaced_by_its_namesake(tmp_path):
+    frames = [f"camera{number}/1" for number in range(12)]
+    for name in frames:
+        write(tmp_path / f"{name}.jpg", Image.new("L", (8, 8)))
+    lines = (
+        json.dumps({"image": f"{name}.jpg", "objects": [{"bbox_2d": [1, 1, 500, 500], "label": name}]})
+        for name in frames
+    )
+    write(tmp_path / "data.jsonl", "\n".join(lines))
+    assert all(one.id == one.truth[0]["label"] + ".jpg" for one in examples(source=tmp_path, evaluate_on="all"))
+    for name in frames[1:]:
+        (tmp_path / f"{name}.jpg").unlink()
+    with pytest.raises(ValueError, match="jsonl:2: No file 'camera1/1.jpg'"):
+        truths(tmp_path)
+
+
+def test_coco_splits_that_are_unlabelled_or_damaged(tmp_path, caplog):
+    for split, name in (("train", "a b"), ("val", "é"), ("test", "none")):
+        write(tmp_path / f"{name}.jpg", data.photo())
+        write(tmp_path / f"{split}.json", data.coco_document([name]))
+    assert names("eval", tmp_path) == ["é.jpg"] and "test split has no box" in caplog.text
+    write(tmp_path / "val.json", '{"images": [\n{"id"')
+    with pytest.raises(ValueError, match="val.json:2: not valid JSON"):
+        truths(tmp_path)
+
+
+def test_a_turned_box_gives_its_hull_and_fractions_in_coco_are_refused(tmp_path):
+    data.write_coco(tmp_path)
+    document = data.coco_document(["é"])
+    document["annotations"][0] |= {"bbox": [700, 160, 200, 80], "attributes": {"rotation": 90}}
+    assert truths(write(tmp_path / "annotations.json", document))["é"][0]["bbox_2d"] == [475, 250, 525, 750]
+    document["annotations"][0] |= {"bbox": [0.1, 0.1, 0.4, 0.4], "attributes": {}}
+    with pytest.raises(ValueError, match="truth_format"):
+        truths(write(tmp_path / "annotations.json", document))
 
 
 def test_bccd(corpus, caplog):

@@ -21,16 +21,17 @@ def test_corpus(corpus_cases):
         assert scores == pytest.approx(case["expected"], abs=1e-6), case["case"]
 
 
+GLM_A, GLM_B = (f"<|begin_of_box|>[{one['bbox_2d']}]<|end_of_box|>" for one in TRUTH)
 RIGHT = [
     f"Here's what I see: {A} and, it's small, {B}.",
     f'{{"result": {{"objects": [{A}, {B},], "tags": []}}}}',
     f'{{"box": [{A}, {B}]}}',
     f"[{A} {B}",
     f"[{A}, // the door\n {B}]",
-    "({'label': 'Window ', 'box': (100, 200, 300, 400), 'sure': True}, {'bbox': ['500', '600', '7e2', 800.0], 'label': 'door'})",
-    '[{"note": "a ] } \\" {", "bbox_2d": [100, 200, 300, 400], "label": "\\u0077indow", "parts": [{"box": [1, 1, 2, 2]}]}, '
-    + B
-    + "]",
+    "({'label': 'Window ', 'box': (100, 200, 300, 400), 'sure': True}, "
+    "{'bbox': ['500', '600', '7e2', 800.0], 'label': 'door'})",
+    '[{"note": "a ] } \\" {", "bbox_2d": [100, 200, 300, 400], "label": "\\u0077indow", '
+    '"parts": [{"box": [1, 1, 2, 2]}]}, ' + B + "]",
     f"<answer>[{A}]</answer> No: <answer>[{A}, {B}]</answer> I hope <answer> is right.",
     f"```json\n[{A}]\n```\nBetter:\n```\n[{A}, {B}]",
     f"<answer>see below</answer>\n```python\nboxes = [{A}, {B}]\n```\n```\nprint(boxes)\n```",
@@ -40,8 +41,19 @@ RIGHT = [
     "window(100,200),(300,400) door(500,600),(700,800)",
     "<ref>window</ref><box>[[100, 200, 300, 400]]</box>, <ref>door</ref><box>[[500, 600, 700, 800]]</box>",
     "window[[100, 200, 300, 400]]\ndoor[[500, 600, 700, 800]]",
-    "The window is at <|begin_of_box|>[[100,200,300,400]]<|end_of_box|>.\n2. **door**: <|begin_of_box|>[500,600,700,800]<|end_of_box|>",
+    "The window is at <|begin_of_box|>[[100,200,300,400]]<|end_of_box|>.\n"
+    "2. **door**: <|begin_of_box|>[500,600,700,800]<|end_of_box|>",
     "<|begin_of_box|>[[100,200,300,400]]<|end_of_box|> window\n<|begin_of_box|>[[500,600,700,800]]<|end_of_box|> door",
+    f"Found:\n1. {GLM_A} window\n2. {GLM_B} door",
+    f"{GLM_A} window, {GLM_B} door",
+    f"### Window\n{GLM_A}\nThe bounding box for the door in the image is {GLM_B}",
+    "<|begin_of_box|>window [[100,200,300,400]], door [[500 600 700 800]]<|end_of_box|>",
+    "1. window[[100,200,300,400]]\n2. door[[500,600,700,800]]",
+    f"I found <|begin_of_box|>2<|end_of_box|> objects: [{A}, {B}]",
+    f"<answer>[{A}, {B}]</answer\nEarlier I had {A}",
+    f"```json\n[{A}, {B}]\n```\n```python\nboxes = []\nm = a[[1,2,3,4]]\n```",
+    f'{{"bbox": null, "objects": [{A}, {B}]}}',
+    "Draft " + A + "\n~~~\n[{u'bbox_2d': None, u'box': [100, 200, 300, 400], u'label': u'window'}, " + B + "]\n~~~",
 ]
 
 
@@ -87,6 +99,9 @@ def test_a_cut_off_box_is_never_completed():
                 "```json\n[]\n```",
                 '{"objects": []}',
                 "None here.\n[]",
+                "Answer: **[]**",
+                "No windows. []",
+                "<|begin_of_box|>[]<|end_of_box|>",
                 f"<answer>[{A}]</answer><answer>[]",
             )
         ),
@@ -96,6 +111,10 @@ def test_a_cut_off_box_is_never_completed():
                 '{"a": [], "b": 1}',
                 "- [ ] look",
                 "x[]",
+                "x = []",
+                "I will not say []",
+                "[1,\n[]\n]",
+                "- [ ]",
                 "[[]]",
                 '[]\n{"bbox_2d": [1, 2',
                 '[{"label": "x", "bbox_2d": []}]',
@@ -105,6 +124,11 @@ def test_a_cut_off_box_is_never_completed():
 )
 def test_when_an_empty_list_counts(reply, counts):
     assert set(score(reply, []).values()) == {float(counts)}
+
+
+def test_a_cut_off_box_without_its_tokens_is_dropped():
+    for reply in ("window(100,200),(300,400)door(500,600),(700,8", "window[[100,200,300,400], [500,6"):
+        assert score(reply, TRUTH[:1])["reward"] == pytest.approx(0.95)
 
 
 def test_a_missing_label_matches_no_label():
@@ -136,6 +160,7 @@ def test_the_limit_of_boxes(caplog):
             for box in ([1, 1, 1, 2], [2, 2, 1, 1], [1, 2, 3], [0, 0, 1, float("nan")], [0, 0, 9, 1001])
         ),
         ([{"bbox_2d": [1, 1, 2, 2]}], {}),
+        ([TRUTH[0] | {"ignore": "false"}], {}),
         (None, {}),
         *(
             ([], options)

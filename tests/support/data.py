@@ -34,7 +34,7 @@ def image_cell(image):
 
 
 NESTED = [(100, 100, 80), (100, 100, 40), (260, 100, 40)]
-NESTED_TREE = [[0, 1], [0, 2], [1, 3]]
+NESTED_TREE = [[0, 1], [1, 2], [0, 3]]
 
 
 def circles(shapes=NESTED, width=3, ink="black", paper="white", mode="RGB", scale=1):
@@ -137,12 +137,8 @@ def write_coco(folder):
 
 
 def voc_xml(objects, size=SIZE, extra=""):
-    edges = ("xmin", "ymin", "xmax", "ymax")
-    items = "".join(
-        f"<object><name>{label}</name>{extra}<bndbox>{''.join(f'<{e}>{v}</{e}>' for e, v in zip(edges, box, strict=True))}"
-        "</bndbox></object>\n"
-        for label, box in objects
-    )
+    bndbox = "<bndbox><xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax></bndbox>"
+    items = "".join(f"<object><name>{label}</name>{extra}{bndbox.format(*box)}</object>\n" for label, box in objects)
     return f"<annotation>\n<size><width>{size[0]}</width><height>{size[1]}</height></size>\n{items}</annotation>\n"
 
 
@@ -154,7 +150,8 @@ def write_voc(folder):
 
 def yolo_rows(objects):
     return "".join(
-        f"{CLASSES.index(label)} {(x1 + x2) / 2 / WIDTH} {(y1 + y2) / 2 / HEIGHT} {(x2 - x1) / WIDTH} {(y2 - y1) / HEIGHT}\n"
+        f"{CLASSES.index(label)} {(x1 + x2) / 2 / WIDTH} {(y1 + y2) / 2 / HEIGHT} "
+        f"{(x2 - x1) / WIDTH} {(y2 - y1) / HEIGHT}\n"
         for label, (x1, y1, x2, y2) in objects
     )
 

@@ -38,7 +38,7 @@ def load(config: CartographerConfig, problems: Problems) -> Data:
             )
     if not len(places):
         raise VisgeoError(
-            f"{origin.dataset} has no place to ask about. Check bbox; a small raster needs a finer resolution."
+            f"{origin.dataset} has no place to ask about. Check bbox; a small raster needs one, and a finer resolution."
         )
     variant = {
         "resolution": None if form == "points" else config.resolution,

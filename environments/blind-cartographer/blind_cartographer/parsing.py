@@ -3,14 +3,17 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any, NamedTuple
 
 from visgeo.answers import Reply, answer_span, last_boxed_span, visible_text, without_special_tokens
 
 _DRESSING = re.compile(
-    r"\\(?:text[a-z]{0,6}|math[a-z]{2,6}|boldsymbol|bm|bf|rm|it|emph|mbox|boxed|fbox|displaystyle|operatorname"
-    r"|[Ll]arge|[Hh]uge|q?quad)(?![A-Za-z])|\\[,;:! ]|[\s${}~]"
+    r"\\\\?(?:(?:text)?color\{\w{1,20}\}|[,;:! ()]|(?:text[a-z]{0,6}|math[a-z]{2,6}|boldsymbol|bm|pmb|bf|rm|it|emph"
+    r"|underline|[mhf]box|boxed|displaystyle|operatorname|ensuremath|small|[Ll]arge|LARGE|[Hh]uge|q?quad)(?![A-Za-z]))"
+    r"|[\s${}~]"
 )
+_TOKEN_SPACES = str.maketrans("▁Ġ", "  ")  # how tokenizers spell a space
 _ANSWERS = {"1": (1, True), "0": (0, True), "land": (1, False), "water": (0, False)}
 
 
@@ -30,9 +33,13 @@ def read_answer(reply: Reply, starts_in_think: bool = False) -> Answer | None:
     return _answer_in(text[span[0] : span[1]]) if span else None
 
 
+def _spelling(token: Mapping[str, Any]) -> str:
+    return str(token.get("token") or "").translate(_TOKEN_SPACES)
+
+
 def land_probability(tokens: Sequence[Mapping[str, Any]], starts_in_think: bool = False) -> float | None:
     """P(land) at the token that carries the boxed digit, from a chat completion's `logprobs.content`."""
-    texts = [str(token.get("token") or "") for token in tokens]
+    texts = [_spelling(token) for token in tokens]
     text = "".join(texts)
     start, end = answer_span(text, starts_in_think)
     span = last_boxed_span(text[start:end])
@@ -49,16 +56,16 @@ def land_probability(tokens: Sequence[Mapping[str, Any]], starts_in_think: bool 
     carrier = tokens[position]
     if not carrier.get("top_logprobs"):
         return None
-    lead = _DRESSING.sub("", texts[position][:offset])
+    lead = texts[position][:offset].strip()
     # The sampled token may be missing from the top ones. Two ids may also share a spelling, and both count.
     rivals = list(carrier["top_logprobs"])
-    if all(rival.get("token") != texts[position] for rival in rivals):
+    if all(_spelling(rival) != texts[position] for rival in rivals):
         rivals.append(carrier)
     mass = {"0": 0.0, "1": 0.0}
     for rival in rivals:
-        digit = _DRESSING.sub("", str(rival.get("token"))).removeprefix(lead).rstrip(".")
+        digit = _DRESSING.sub("", _spelling(rival).strip().removeprefix(lead).partition("}")[0])
         logprob = rival.get("logprob")
-        if digit in mass and isinstance(logprob, int | float) and not math.isnan(logprob):
-            mass[digit] += math.exp(min(logprob, 0))
+        if digit in mass and isinstance(logprob, Real) and not math.isnan(logprob):
+            mass[digit] += math.exp(min(float(logprob), 0))
     total = mass["0"] + mass["1"]
     return mass["1"] / total if total else None

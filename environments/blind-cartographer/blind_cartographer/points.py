@@ -4,6 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ import numpy as np
 from blind_cartographer.grid import Places, wrapped
 from visgeo.errors import Problems, VisgeoError, brief
 from visgeo.files import read_text
-from visgeo.tables import Table, column_named
+from visgeo.tables import Table, class_names, column_named
 
 _LATITUDES = (
     "lat",
@@ -41,23 +43,26 @@ _LAND_LABELS = (
 _WATER_LABELS = ("is_water", "water", "is_ocean", "ocean", "is_sea")
 _VAGUE_LABELS = ("labels", "truth", "ground_truth", "target", "class", "value", "mask", "surface", "type")
 _SURFACES = {"land": True, "water": False, "sea": False, "ocean": False}
-_FLAGS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+_FLAGS = dict.fromkeys(("true", "t", "yes", "wahr", "vrai"), 1.0) | dict.fromkeys(
+    ("false", "f", "no", "falsch", "faux"), 0.0
+)
 _DEGREES = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*°?\s*([nsew]?)")
 _HEADER_SEARCH = 50  # rows
 
-Row = tuple[int, Any, Any, Any]  # its number, then latitude, longitude and label as they are written
+Row = tuple[Any, ...]  # its number, then latitude, longitude and what may be the label, as they are written
 
 
-def _columns(names: Sequence[str]) -> tuple[str, str, str] | None:
+def _columns(names: Sequence[str]) -> tuple[str, str, list[str]] | None:
+    """The latitude, the longitude, and the columns that may be the label, likeliest first."""
     lat, lon = column_named(names, *_LATITUDES), column_named(names, *_LONGITUDES)
-    label = column_named(names, *_LAND_LABELS, *_WATER_LABELS, *_VAGUE_LABELS)
-    return (lat, lon, label) if lat and lon and label else None
+    labels = [found for name in (*_LAND_LABELS, *_WATER_LABELS, *_VAGUE_LABELS) if (found := column_named(names, name))]
+    return (lat, lon, list(dict.fromkeys(labels))) if lat and lon and labels else None
 
 
 def _columns_not_found(where: object, names: Sequence[str]) -> VisgeoError:
     return VisgeoError(
         f"{where}: can't tell the latitude, longitude and label columns; found {brief(list(names), 300)}. "
-        'Name them lat, lon and label, or use source="builtin".'
+        "Name them lat, lon and label, or use another source."
     )
 
 
@@ -94,17 +99,31 @@ def _is_land(cell: Any, means_water: bool, land_values: Sequence[float] | None) 
     return bool(value) != means_water
 
 
+def _label_position(first: Row, land_values: Sequence[float] | None) -> int:
+    """A column named `Land` may hold countries, so the first whose value reads as a label is taken."""
+    for position, cell in enumerate(first[3:]):
+        with suppress(VisgeoError):
+            _is_land(cell, False, land_values)
+            return position
+    return 0
+
+
 def _places(
     rows: Iterator[Row],
-    label: str,
+    columns: tuple[str, str, list[str]],
     where: Callable[[int], str],
     land_values: Sequence[float] | None,
     problems: Problems,
 ) -> Places:
-    means_water = column_named([label], *_WATER_LABELS) is not None
+    first = list(islice(rows, 1))
+    position = _label_position(first[0], land_values) if first else 0
+    means_water = column_named([columns[2][position]], *_WATER_LABELS) is not None
+    # A header such as `Longitude (°W)` counts the other way.
+    north, east = (-1 if re.search(r"[(\[°]\s*[SW]\s*[)\]]", name) else 1 for name in columns[:2])
     labels: dict[Any, bool] = {}
     lats, lons, land = [], [], []
-    for number, lat, lon, cell in rows:
+    for number, lat, lon, *cells in chain(first, rows):
+        cell = cells[position]
         try:
             place = _degrees(lat, "latitude", "ns", -90, 90), _degrees(lon, "longitude", "ew", -180, 360)
             if (key := str(cell)) not in labels:
@@ -118,7 +137,7 @@ def _places(
     problems.raise_errors()
     if not lats:
         raise VisgeoError(f"{where(0)}: there are no points. Add rows under the header.")
-    return Places(np.array(lats) + 0.0, wrapped(np.array(lons)) + 0.0, np.array(land))
+    return Places(north * np.array(lats) + 0.0, wrapped(east * np.array(lons)) + 0.0, np.array(land))
 
 
 def from_table(table: Table, land_values: Sequence[float] | None, problems: Problems) -> Places:
@@ -128,14 +147,16 @@ def from_table(table: Table, land_values: Sequence[float] | None, problems: Prob
 
     def cells(name: str) -> list[Any]:
         column = table.column(name)
+        if classes := class_names(table, name):
+            return [dict(enumerate(classes)).get(cell) for cell in column.to_pylist()]
         # A float32 41.3 is 41.29999924 as a double.
         return column.cast("string").to_pylist() if column.type == "float32" else column.to_pylist()
 
     def where(row: int) -> str:
         return table.where(row) if len(table) else table.name
 
-    rows = zip(range(len(table)), *map(cells, names), strict=True)
-    return _places(rows, names[2], where, land_values, problems)
+    rows = zip(range(len(table)), *map(cells, [*names[:2], *names[2]]), strict=True)
+    return _places(rows, names, where, land_values, problems)
 
 
 def from_csv(path: Path, land_values: Sequence[float] | None, problems: Problems) -> Places:
@@ -146,8 +167,8 @@ def from_csv(path: Path, land_values: Sequence[float] | None, problems: Problems
         for delimiter in ",;\t| ":
             header = next(csv.reader([line[:10_000].strip(" ")], delimiter=delimiter, skipinitialspace=True), [])
             if names := _columns(header):
-                rows = _csv_rows(path, text, skipped, delimiter, header, names, problems)
-                return _places(rows, names[2], lambda line: f"{path}:{line or 1}", land_values, problems)
+                rows = _csv_rows(path, text, skipped, delimiter, header, [*names[:2], *names[2]], problems)
+                return _places(rows, names, lambda line: f"{path}:{line or 1}", land_values, problems)
     raise _columns_not_found(f"{path}:1", re.split(r"[,;\t|]", next(filter(str.strip, opening), "")))
 
 
@@ -163,7 +184,8 @@ def _csv_rows(
     lines = io.StringIO(text)
     for _ in range(skipped + 1):
         lines.readline()
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = skipped + 1
     positions = [header.index(name) for name in names]
     try:
         for cells in reader:
@@ -177,6 +199,6 @@ def _csv_rows(
                     f"{delimiter!r}, such as a decimal comma.",
                 )
             else:
-                yield line, cells[positions[0]], cells[positions[1]], cells[positions[2]]
+                yield line, *(cells[position] for position in positions)
     except csv.Error as error:
-        raise VisgeoError(f"{path}:{skipped + 1 + reader.line_num}: {error}. Check the quotes.") from None
+        raise VisgeoError(f"{path}:{line + 1}: {error}. Close each quote, and double those inside a cell.") from None

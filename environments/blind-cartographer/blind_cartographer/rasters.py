@@ -29,15 +29,22 @@ def _opened(path: Path) -> Iterator[Any]:
         with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES), warnings.catch_warnings():
             warnings.simplefilter("ignore", NotGeoreferencedWarning)
             with rasterio.open(path) as raster:
-                if not raster.count or (raster.transform.is_identity and raster.crs is None):
+                if not raster.count and raster.subdatasets:
+                    names = ", ".join(name.rpartition(":")[2] for name in raster.subdatasets)
+                    raise VisgeoError(f"{path} holds several rasters ({names}). Save the land mask by itself.")
+                if not raster.count or (raster.transform.is_identity and raster.crs is None) or _is_unplaced(raster):
                     raise VisgeoError(f"{path} has no band with a place on the globe. Save it as a GeoTIFF with a CRS.")
                 if raster.crs is None and max(map(abs, raster.bounds)) > 361:
                     raise VisgeoError(f"{path} has no CRS, and its coordinates are not degrees. Give it a CRS.")
                 yield raster
     except RasterioError as error:
         raise VisgeoError(
-            f"{path} can't be read as a raster ({first_line(error)}). For a table, set source_format."
+            f"{path} can't be read as a raster ({first_line(error.__cause__ or error)}). Save it as GeoTIFF or CSV."
         ) from None
+
+
+def _is_unplaced(raster: Any) -> bool:
+    return bool(raster.gcps[0]) or (raster.transform.is_identity and raster.crs.is_geographic)
 
 
 def _projected(crs: Any, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:

@@ -1,7 +1,5 @@
 """Finds the pictures and their trees: generated, in the hub dataset's columns, or a folder of drawings."""
 
-import ast
-import json
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -11,12 +9,12 @@ import numpy as np
 from curvebench_hard import drawings, generator
 from curvebench_hard.config import EASY_REPO, HARD_REPO, CurveConfig
 from curvebench_hard.truth import checked_edges, question
-from visgeo.errors import Problems, VisgeoError, brief, suggestion
+from visgeo.errors import Problems, VisgeoError, suggestion
 from visgeo.examples import Data, Origin, Question, Split
 from visgeo.images import as_sent
 from visgeo.sampling import interleaved, stratified
 from visgeo.sources import UNSPLIT, Tables, holds_tables, load_tables
-from visgeo.tables import Table, column_named, require_column
+from visgeo.tables import Table, optional_cells, require_column
 from visgeo.trees import edges_of
 
 CATEGORIES = list(generator.PUBLISHED_SIZES)
@@ -108,22 +106,6 @@ def _parts(tables: Tables, name: str) -> list[str]:
     raise VisgeoError(f"{tables.origin.dataset} has no split {name!r}. {suggestion(name, choices)}")
 
 
-def _read_tree(cell: Any) -> Any:
-    if not isinstance(cell, str):
-        return cell
-    for parse in (json.loads, ast.literal_eval):
-        try:
-            return parse(cell.strip())
-        except (ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
-            continue
-    raise VisgeoError(f"tree {brief(cell)} can't be read. Write it as [(0, 1), (0, 2)].")
-
-
-def _texts(table: Table, name: str) -> list[Any]:
-    column = column_named(table.columns, name)
-    return table.column(column).to_pylist() if column else [None] * len(table)
-
-
 def _picture(table: Table, column: str, row: int) -> Callable[[], Any]:
     return lambda: as_sent(table.image(column, row))
 
@@ -134,13 +116,15 @@ def _from_tables(config: CurveConfig, tables: Tables, name: str, problems: Probl
     for part in _parts(tables, name):
         table = tables.get(part)
         image_column, trees = require_column(table, "image"), table.column(require_column(table, "tree"))
-        columns = zip(trees.to_pylist(), _texts(table, "category"), _texts(table, "filename"), strict=True)
+        columns = zip(
+            trees.to_pylist(), optional_cells(table, "category"), optional_cells(table, "filename"), strict=True
+        )
         for row, (tree, category, filename) in enumerate(columns):
             category = str(category or part or "unknown").strip().lower()
             if name in CATEGORIES and part != name and category != name:
                 continue
             with problems.at(table.where(row)):
-                rows.append((checked_edges(_read_tree(tree)), category, _picture(table, image_column, row)))
+                rows.append((checked_edges(tree), category, _picture(table, image_column, row)))
                 # With a file name, a picture has one id in its category's split and in `combined`.
                 ids.append(f"{category}/{filename}" if filename else f"{part or 'row'}-{row}")
     if not rows and not problems.errors:

@@ -6,7 +6,6 @@ from pathlib import Path
 from tqdm import tqdm
 
 from curvebench_hard.config import CurveConfig
-from curvebench_hard.generator import PUBLISHED_SIZES
 from curvebench_hard.regions import DrawingError, tree_from_image
 from curvebench_hard.truth import checked_edges, question
 from visgeo.errors import Problems, VisgeoError, suggestion
@@ -20,8 +19,9 @@ from visgeo.trees import same_rooted, tree_from_truth
 
 
 def _label_file(folder: Folder, image: Path) -> Path | None:
-    beside = (path for name in (image.stem, image.name) for path in folder.named(f"{name}.json"))
-    return next((path for path in beside if path.parent == image.parent), None)
+    named = [path for name in (image.stem, image.name) for path in folder.named(f"{name}.json")]
+    places = (image.parent, image.parent.parent / "labels")
+    return next((path for place in places for path in named if path.parent == place), None)
 
 
 def _labelled_truth(image: Path, label_file: Path, problems: Problems) -> list[list[int]] | None:
@@ -55,11 +55,16 @@ def load(config: CurveConfig, problems: Problems) -> tuple[Split, Split | None]:
         raise VisgeoError(f"{config.path} holds no drawing and no parquet file. Name a folder of PNG or JPEG files.")
     label_files = {image: _label_file(folder, image) for image in images}
     origin = Origin("local", str(config.path), content_hash([*images, *filter(None, label_files.values())]))
-    if config.split != "combined":
+    if own_split := split_named(config.split):
+        images = [image for image in images if folder.split(image) in (own_split, "train")]
+        if not any(folder.split(image) == own_split for image in images):
+            raise VisgeoError(f"{config.path} has no folder for the split {config.split!r}. Leave split out.")
+    elif config.split != "combined":
         categories = sorted({_category(folder, image) for image in images})
         if fold(config.split) not in categories:
-            kind = "subfolder" if config.split in PUBLISHED_SIZES else "split"
-            raise VisgeoError(f"{config.path} has no {kind} {config.split!r}. {suggestion(config.split, categories)}")
+            raise VisgeoError(
+                f"{config.path} has no subfolder {config.split!r}. {suggestion(config.split, categories)}"
+            )
         images = [image for image in images if _category(folder, image) == fold(config.split)]
 
     truths = {}
@@ -68,6 +73,8 @@ def load(config: CurveConfig, problems: Problems) -> tuple[Split, Split | None]:
         with problems.at("" if label_file else image):
             folder.inside(image)
             truths[image] = _labelled_truth(image, label_file, problems) if label_file else tree_from_image(image)
+            if truths[image] == []:
+                problems.warn(image, "no curve can be seen on white, so its tree is empty.")
     problems.raise_errors()
 
     def split_of(chosen: list[Path]) -> Split:

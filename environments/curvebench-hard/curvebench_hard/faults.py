@@ -6,6 +6,8 @@ from scipy import ndimage
 
 MAX_FAULTS = 3
 
+_LONGEST_TIP = 7  # stroke widths; sharp corners, and pens that overshoot, leave shorter ones
+
 Mask = NDArray[np.bool_]
 
 
@@ -36,6 +38,29 @@ def touching(stroke: Mask, paper_labels: NDArray[np.int32], beside: list[int]) -
     nearest = np.where(stroke[window], distances, np.inf)
     row, column = corner + np.unravel_index(nearest.argmin(), nearest.shape)
     return f"curves touch or cross near {_place(row, column)}"
+
+
+def _cross_sections(ink: Mask, paper_labels: NDArray[np.int32]) -> tuple[NDArray[np.int32], Mask]:
+    """For each ink pixel, the length of its horizontal run, and whether one region lies at both ends."""
+    flat, labels = ink.ravel(), paper_labels.ravel()
+    starts, ends = (np.flatnonzero(flat[1:] != flat[:-1]) + 1).reshape(-1, 2).T
+    lengths, same = np.zeros(ink.shape, np.int32), np.zeros(ink.shape, bool)
+    lengths[ink] = np.repeat(ends - starts, ends - starts)
+    same[ink] = np.repeat(labels[starts - 1] == labels[ends], ends - starts)
+    return lengths, same
+
+
+def loose_ends(ink: Mask, paper_labels: NDArray[np.int32]) -> list[str]:
+    """A closed curve has another region on each side. A long piece that has not is an open one, touching it."""
+    widths, same_beside = _cross_sections(ink, paper_labels)
+    heights, same_above = (found.T for found in _cross_sections(ink.T, paper_labels.T))
+    pieces, _ = ndimage.label(np.where(widths < heights, same_beside, same_above), np.ones((3, 3)))
+    for label, window in enumerate(ndimage.find_objects(pieces), start=1):
+        piece = pieces[window] == label
+        if np.hypot(*piece.shape) > _LONGEST_TIP * (1 + np.median(np.minimum(widths[window], heights[window])[piece])):
+            row, column = np.argwhere(piece)[piece.sum() // 2] + (window[0].start, window[1].start)
+            return [f"an open curve touches or crosses a closed one near {_place(row, column)}"]
+    return []
 
 
 def left_open(stroke: Mask) -> str:

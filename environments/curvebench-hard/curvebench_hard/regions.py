@@ -112,6 +112,7 @@ def tree_from_image(image: ImageSource) -> list[list[int]]:
     Raises a ValueError that says where, if curves touch, cross, stay open or run off the edge.
     """
     regions = find_regions(image)
-    if regions.faults:
-        raise DrawingError(f"{'; '.join(regions.faults)}. Draw separate, closed curves inside the picture.")
+    labels = np.pad(regions.labels, 1, constant_values=1)
+    if found := regions.faults or faults.loose_ends(labels == 0, labels):
+        raise DrawingError(f"{'; '.join(found)}. Draw separate, closed curves inside the picture.")
     return edges_of(regions.tree)

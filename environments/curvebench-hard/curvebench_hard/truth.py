@@ -1,15 +1,25 @@
 """Checks a tree that came with a dataset, and makes a question of it."""
 
+import ast
 from collections.abc import Callable
 from typing import Any
 
 from curvebench_hard.prompt import PROMPT
-from visgeo.errors import VisgeoError
+from visgeo.errors import VisgeoError, brief
 from visgeo.examples import Question
 from visgeo.trees import depths_of, tree_from_truth
 
 
+def _parsed(text: str) -> Any:
+    try:
+        return ast.literal_eval(text.strip())
+    except (ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
+        raise VisgeoError(f"tree {brief(text)} can't be read. Write it as [(0, 1), (0, 2)].") from None
+
+
 def checked_edges(tree: Any) -> list[list[int]]:
+    """From a list of pairs, or from the text of one."""
+    tree = _parsed(tree) if isinstance(tree, str) else tree
     try:
         tree_from_truth(tree)
     except VisgeoError as error:

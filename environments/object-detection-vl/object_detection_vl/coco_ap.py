@@ -35,16 +35,17 @@ class CocoCollector:
         self._annotations: list[dict[str, Any]] = []
         self._detections: list[dict[str, Any]] = []
 
-    def add(self, truth: Sequence[dict[str, Any]], answer: Answer | None, size: Sequence[int]) -> None:
+    def add(self, name: str, truth: Sequence[dict[str, Any]], answer: Answer | None, size: Sequence[int]) -> None:
         if len(self.images) + len(self._annotations) + len(self._detections) > _MAX_BOXES:
             return
         width, height = size
-        self.images.append({"id": len(self.images) + 1, "width": width, "height": height})
+        self.images.append({"id": len(self.images) + 1, "file_name": name, "width": width, "height": height})
 
         def entry(box: Sequence[float], label: str) -> dict[str, Any]:
             x1, y1, x2, y2 = (edge * side / GRID for edge, side in zip(box, (width, height) * 2, strict=True))
             category = self._categories.setdefault(label_key(label), len(self._categories) + 1)
-            place = {"bbox": [x1, y1, x2 - x1, y2 - y1], "area": (x2 - x1) * (y2 - y1)}
+            # Rounding undoes the trip through the grid, which would tip an IoU that lies exactly on a threshold.
+            place = {"bbox": [round(value, 3) for value in (x1, y1, x2 - x1, y2 - y1)], "area": (x2 - x1) * (y2 - y1)}
             return {"image_id": len(self.images), "category_id": category, **place}
 
         for one in truth:
@@ -56,10 +57,15 @@ class CocoCollector:
 
     def stats(self) -> dict[str, float | None]:
         true = {one["category_id"] for one in self._annotations}
-        detections = [one for one in self._detections if one["category_id"] in true]
+        # Equal scores rank by image id, which must not depend on the order in which rollouts finished.
+        ranked = sorted(self.images, key=lambda image: image["file_name"])
+        renumbered = {image["id"]: rank for rank, image in enumerate(ranked, start=1)}
+        images = [image | {"id": renumbered[image["id"]]} for image in ranked]
+        annotations, detections = (
+            [one | {"image_id": renumbered[one["image_id"]]} for one in boxes if one["category_id"] in true]
+            for boxes in (self._annotations, self._detections)
+        )
         if not detections:
             return dict.fromkeys(STAT_NAMES, 0.0 if true else None)
         categories = [{"id": number, "name": name} for name, number in self._categories.items() if number in true]
-        return coco_stats(
-            {"images": self.images, "annotations": self._annotations, "categories": categories}, detections
-        )
+        return coco_stats({"images": images, "annotations": annotations, "categories": categories}, detections)

@@ -29,6 +29,8 @@ def load(config: DetectionConfig, problems: Problems) -> Data:
     config.warn_of_unused_difficulty(problems)
     form, annotations, origin = formats.read(config, problems)
     annotations.images = splits.without_repeats(annotations.images, problems)
+    own_split = splits.eval_split(annotations.images, config, problems)
+    form += f", evaluated on its {own_split} split" if own_split and config.evaluate_on == "eval" else ""
     images, labels = label_images(annotations, config, problems)
     ask = _asker(config, labels)
 
@@ -40,7 +42,7 @@ def load(config: DetectionConfig, problems: Problems) -> Data:
 
     variant = {"labels": labels} | config.model_dump(include={"truth_format", "truth_frame"}, exclude_none=True)
     everything = Split(replace(origin, variant=variant), len(images), lambda index: images[index].image.id, question_at)
-    evaluation, train = splits.split([one.image for one in images], config, annotations.published_layout)
+    evaluation, train = splits.split([one.image for one in images], config, own_split, annotations.published_layout)
     if annotations.published_layout and not train and set(map(label_key, labels)) <= set(generator.LABELS):
         drawn = list(map(label_key, labels))
         return Data(form, everything.select(evaluation), partial(_generated, config, drawn, "train"), labels)

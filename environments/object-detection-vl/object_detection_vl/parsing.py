@@ -1,13 +1,14 @@
 """Chooses the part of a reply that is the answer, and puts its boxes on the grid."""
 
-from collections.abc import Sequence
-from itertools import chain, compress
+import re
+from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from object_detection_vl.frames import tidied, to_grid
-from object_detection_vl.scanner import Found, scan
+from object_detection_vl.scanner import Found, scan, scan_unmarked
 from visgeo.answers import (
     MAX_ITEMS,
     OverLimit,
@@ -18,6 +19,9 @@ from visgeo.answers import (
     visible_text,
 )
 from visgeo.matching import Floats, areas
+
+_MAY_HOLD_ANSWER = re.compile(r"box|\[\s*+\]", re.I)
+_MAY_HOLD_UNMARKED = re.compile(r"\]\]|\],|\) ?,? ?\(")
 
 
 class Answer(NamedTuple):
@@ -40,16 +44,22 @@ def _usable(found: Found, box_format: str, image_size: Sequence[float] | None) -
     return Answer(boxes[kept], list(compress(found.labels, kept)), False) if kept.any() else None
 
 
+def _candidates(text: str) -> Iterator[Found]:
+    """What each part of the reply holds, in the order in which the parts count."""
+    for read, sign in ((scan, _MAY_HOLD_ANSWER), (scan_unmarked, _MAY_HOLD_UNMARKED)):
+        for parts in (answer_blocks, code_fences):
+            yield from map(read, filter(sign.search, parts(text)))
+        if sign.search(text):
+            yield read(text)
+
+
 def read_answer(
     reply: Reply, box_format: str, image_size: Sequence[float] | None, starts_in_think: bool = False
 ) -> Answer | None:
     text = visible_text(reply, starts_in_think)
     seen = 0
     try:
-        for part in chain(answer_blocks(text), code_fences(text), [text]):
-            if "[" not in part and "(" not in part and "box" not in part:
-                continue
-            found = scan(part)
+        for found in _candidates(text):
             if answer := _usable(found, box_format, image_size):
                 return answer
             seen += len(found.boxes)

@@ -14,16 +14,19 @@ BOX_KEYS = ("bbox_2d", "box_2d", "bbox", "box")
 _MAX_DEPTH = 100
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 _SPECIAL_TOKEN = r"<\|\w{1,40}\|>"
-_TOKEN = re.compile(rf"(?:\s++|(?://|\#)[^\n{{]*+|{_SPECIAL_TOKEN})*+(?:({_STRING})|([\w.+-]++)|(\S)|\Z)")
+_TOKEN = re.compile(rf"(?:\s++|(?://|\#)[^\n{{]*+|{_SPECIAL_TOKEN})*+(?:u?({_STRING})|([\w.+-]++)|(\S)|\Z)")
 _START = re.compile(
-    rf"""(?P<object>\{{(?=\s*+(?:["'/#]|\w{{1,40}}+\s*+:|\Z)))
+    rf"""(?P<object>\{{(?=\s*+(?:[/#]|(?:"[^"\n]{{0,99}}+"|u?'[^'\n]{{0,99}}+'|\w{{1,40}}+)\s*+:|(?:["'].{{0,99}}+)?\Z)))
     |(?P<stray>["'](?:{"|".join(BOX_KEYS)})["']\s*+:\s*+[\[(]\s*+[-\d])
     |(?P<native>{native.OPENING})
-    |(?P<empty>(?:^\[\]|(?<![\w\[\])("'])\[\s*+\](?=[ \t\r.`*$]*+(?:$|<))))""",
+    |(?P<empty>\[\s*+\](?=[ \t\r.`*$]*+(?:$|<)))""",
     re.X | re.M,
 )
+# `[]` stands alone at the start of a line, a sentence or a tag, or behind a colon; not in a list or in code.
+_BEFORE_LONE_LIST = re.compile(r"(?:\A|(?<![\s,\[])\s*\n|(?<![\"'])[:.!>]|json)[\s`*$]*\Z")
 _NUMBER = re.compile(r"\s*+[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?\s*+")
-_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))")
+_ESCAPE = re.compile(r"\\(?:(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|U000[0-9a-fA-F]{5})|(.))")
+_ESCAPED = dict(zip("bfnrt", "\b\f\n\r\t", strict=True))
 _CLOSER = {"{": "}", "[": "]", "(": ")"}
 _NOTHING = object()
 
@@ -70,8 +73,11 @@ class _Open:
 
     def box(self) -> Any:
         """The value under a box key, unless that key only wraps other detections."""
-        value = next((self.fields[key] for key in BOX_KEYS if key in self.fields), _NOTHING)
-        return _NOTHING if isinstance(value, _Open) and (value.holds_objects or value.fields) else value
+        values = [self.fields[key] for key in BOX_KEYS if key in self.fields]
+        if numbers := next(filter(_four_numbers, values), None):
+            return numbers
+        wraps = any(isinstance(value, _Open) and (value.holds_objects or value.fields) for value in values)
+        return _NOTHING if not values or wraps or (self.holds_objects and "label" not in self.fields) else values[0]
 
 
 class _Word(str):
@@ -80,8 +86,7 @@ class _Word(str):
 
 def _unquoted(token: str) -> str:
     def character(escape: re.Match[str]) -> str:
-        code = escape[1] or escape[2]
-        return chr(int(code, 16)) if code else {"n": "\n", "t": "\t", "r": "\r"}.get(escape[3], escape[3])
+        return chr(int(escape[1][1:], 16)) if escape[1] else _ESCAPED.get(escape[2], escape[2])
 
     if "\\" not in token:
         return token[1:-1]
@@ -111,14 +116,14 @@ def _close_object(item: _Open, found: Found, outermost: bool) -> None:
         _forget_nested(item, found)
         named = isinstance(label, str) and not (isinstance(label, _Word) and label in ("null", "None"))
         found.add(_four_numbers(box), str(label) if named else None)
-    elif "label" in item.fields and len(found.boxes) == item.first_box and not item.holds_objects:
+    elif "label" in item.fields and len(found.boxes) == item.first_box:
         found.dropped += 1
 
 
 def _abandon(stack: list[_Open], found: Found, cut_off: bool) -> None:
     """Drops the item in which the text broke. Complete ones in the wrappers around it stay."""
     for item in stack:
-        if item.closer == "}" and item.box() is not _NOTHING:
+        if item.fields and item.box() is not _NOTHING:
             _forget_nested(item, found)
             found.dropped += 1
             return
@@ -194,21 +199,31 @@ def scan(text: str) -> Found:
 
 def scan_loosely(text: str) -> Found:
     found = Found()
+    marks = []
     position = 0
-    label = None
     while start := _START.search(text, position):
+        position = start.end()
         if start.lastgroup == "object":
             position = _read_object(text, start.start(), found)
         elif start.lastgroup == "native":
-            boxes, label, position = native.read(text, position, start, label)
-            found.says_empty |= boxes == []
-            for box in boxes or ():
-                found.add(box, label)
-        else:
-            found.dropped += start.lastgroup == "stray"
-            found.says_empty |= start.lastgroup == "empty"
-            position = start.end()
-    if not found.boxes:
-        for box, label in native.read_unmarked(text):
-            found.add(box, label)
+            mark = native.read(text, start)
+            marks += [mark] if mark.boxes else []
+            found.says_empty |= mark.says_empty
+            position = mark.end
+        elif start.lastgroup == "stray":
+            found.dropped += 1
+        elif not found.says_empty:
+            found.says_empty = bool(_BEFORE_LONE_LIST.search(text[max(0, start.start() - 40) : start.start()]))
+        if len(marks) + found.dropped > MAX_ITEMS:
+            raise OverLimit
+    for box, label in native.labelled(text, marks):
+        found.add(box, label)
+    return found
+
+
+def scan_unmarked(text: str) -> Found:
+    """Native boxes without their tokens. Code can look like those, so this is a last resort."""
+    found = Found()
+    for box, label in native.read_unmarked(text):
+        found.add(box, label)
     return found

@@ -23,6 +23,7 @@ LABEL_WEIGHT = 0.3
 METRICS = ("final_reward", "format_reward", "count_reward", "bbox_reward", "label_reward")
 
 _HALF = 0.5 - 1e-9  # exactly a half still counts after a change of frame has rounded it
+_IGNORE_FLAGS = {None: False, False: False, True: True}
 _TIE_BREAK = 1e-9  # with a weight of 0, the other metric would depend on the order of the boxes
 
 
@@ -57,10 +58,12 @@ def check_weights(iou_weight: float, label_weight: float) -> None:
 def _check_frame(box_format: str, image_size: Any) -> None:
     if box_format not in BOX_FORMATS:
         raise VisgeoError(f"Unknown box_format {brief(box_format)}. {suggestion(str(box_format), BOX_FORMATS)}")
-    if box_format == "xyxy_pixels":
-        sides = list(image_size) if isinstance(image_size, Sequence | np.ndarray) else []
+    if box_format == "xyxy_pixels" or image_size is not None:
+        sides = list(image_size) if isinstance(image_size, list | tuple | np.ndarray) else []
         if len(sides) != 2 or not all(_is_number(side) and 1 <= side < math.inf for side in sides):
-            raise VisgeoError('box_format="xyxy_pixels" needs image_size=(width, height) of the image as sent.')
+            raise VisgeoError(
+                'Give image_size=(width, height) of the image as sent; box_format="xyxy_pixels" needs it.'
+            )
 
 
 def read_truth(truth: Any) -> Truth:
@@ -68,8 +71,9 @@ def read_truth(truth: Any) -> Truth:
         written = [one["bbox_2d"] for one in truth]
         labels = [one["label"] for one in truth]
         kinds = set(map(type, chain.from_iterable(written)))
-        if not isinstance(truth, list | tuple) or kinds & {bool, str} or not set(map(type, labels)) <= {str}:
+        if not isinstance(truth, list | tuple) or kinds & {bool, str, list} or not set(map(type, labels)) <= {str}:
             raise TypeError
+        ignored = [_IGNORE_FLAGS[one.get("ignore")] for one in truth]
         boxes = np.array(written, dtype=float).reshape(len(written), 4)
         if written and not ((boxes[:, 2:] - boxes[:, :2]).min() > 0 and boxes.min() >= 0 and boxes.max() <= GRID):
             raise ValueError
@@ -78,7 +82,6 @@ def read_truth(truth: Any) -> Truth:
             'Truth must be a list of {"bbox_2d": [x1, y1, x2, y2], "label": text}, each with area on the '
             f"0-1000 grid, not {brief(truth)}."
         ) from None
-    ignored = [bool(one.get("ignore")) for one in truth]
     if not any(ignored):
         return Truth(boxes, labels, boxes[:0])
     required = [label for label, ignore in zip(labels, ignored, strict=True) if not ignore]

@@ -20,11 +20,15 @@ def without_repeats(images: list[Annotated], problems: Problems) -> list[Annotat
     return sorted(first.values(), key=lambda image: (len(image.id), image.id))
 
 
-def _eval_split(names: set[str], config: DetectionConfig) -> str | None:
+def eval_split(images: list[Annotated], config: DetectionConfig, problems: Problems) -> str | None:
     """The dataset's own split to evaluate on, if it has one."""
+    names = {image.split for image in images if image.split}
     if config.dataset_split is None:
         if "eval_set_size" in config.model_fields_set and len(names) == 1:
             return None
+        if {"test", "validation"} <= names and not any(image.boxes for image in images if image.split == "test"):
+            problems.warn("", "The test split has no box, so validation is evaluated. dataset_split overrides it.")
+            return "validation"
         return next((name for name in ("test", "validation") if name in names), None)
     wanted = split_named(config.dataset_split) or config.dataset_split
     if wanted not in names:
@@ -33,11 +37,12 @@ def _eval_split(names: set[str], config: DetectionConfig) -> str | None:
     return wanted
 
 
-def split(images: list[Annotated], config: DetectionConfig, published_layout: bool) -> tuple[list[int], list[int]]:
+def split(
+    images: list[Annotated], config: DetectionConfig, own: str | None, published_layout: bool
+) -> tuple[list[int], list[int]]:
     """The positions in `images` of eval and of train."""
     # Hashing the file's own name gives one dataset the same split in every format.
     order = sorted(range(len(images)), key=lambda at: digest(config.seed, images[at].id.rpartition("/")[2]))
-    own = _eval_split({image.split for image in images if image.split}, config)
     if config.evaluate_on == "all":
         return list(range(len(images))), []
     if own:

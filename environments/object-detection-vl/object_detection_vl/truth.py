@@ -1,5 +1,6 @@
 """Turns boxes as files write them into truth: on the grid, over the upright image."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +19,7 @@ from visgeo.matching import Floats, areas
 _OVERHANG = 20  # grid units by which a box may pass the image's edge and still fit
 _FITTING_SHARE = 0.98  # a few bad boxes must not rule out the right convention
 _TRIED_IMAGES = 2000
+_GARBLED = re.compile("[\x80-\xff\ufffd ]{2,}")  # another code page, read as Western European
 
 
 @dataclass(slots=True)
@@ -48,8 +50,8 @@ def _is_over_stored_pixels(
     if header.orientation == 1 or config.truth_frame:
         return config.truth_frame == "stored", True
     if header.size != header.stored_size:
-        if image.stated_size in (header.size, header.stored_size):
-            return image.stated_size == header.stored_size, True
+        if (stated := image.stated_size) and stated[0] != stated[1]:
+            return (stated[0] > stated[1]) == (header.stored_size[0] > header.stored_size[1]), True
         fits = [
             _fitting(to_grid(_written(image), convention, size)).all() for size in (header.stored_size, header.size)
         ]
@@ -84,10 +86,16 @@ def _convention(
 ) -> str:
     """The one convention that the numbers fit."""
     with_boxes = [pair for pair in images if pair[0].boxes]
-    if config.truth_format or len(possible) == 1 or not with_boxes:
+    if config.truth_format or not with_boxes:
         return config.truth_format or possible[0]
     tried = with_boxes[:: 1 + len(with_boxes) // _TRIED_IMAGES]
     fractions = max(_written(image).max() for image, _ in tried) <= 1 + _OVERHANG / GRID
+    if len(possible) == 1:
+        if fractions and not possible[0].endswith("unit"):
+            raise VisgeoError(
+                f"{tried[0][0].where}: boxes should be {possible[0]}, but all are under 1. Set truth_format."
+            )
+        return possible[0]
     readings: dict[str, Floats] = {}
     for name in (name for name in possible if name.endswith("unit") == fractions):
         fits = np.concatenate([_fitting(_as_written(*pair, name, config)) for pair in tried])
@@ -161,8 +169,10 @@ def label_images(
         ignored = [image.boxes[index].ignore for index in kept]
         image.boxes = []  # frees them as it goes
         labelled.append(Labelled(image, header.size if header else None, boxes[kept], names, ignored))
-    if not labels:
+    if not any(one.labels for one in labelled):
         raise VisgeoError(
-            f"{config.path or config.dataset_repo_id} holds no box, so there is nothing to ask for. Check the source."
+            f"{config.path or config.dataset_repo_id} holds no box with area. Check the source and truth_format."
         )
+    for label in filter(_GARBLED.fullmatch, labels.values()):
+        problems.warn("", f"The label {label!r} looks garbled. Save its file as UTF-8.")
     return labelled, list(labels.values())

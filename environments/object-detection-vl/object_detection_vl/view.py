@@ -58,7 +58,8 @@ class DetectionView(View):
 
     def measure(self, rollout: Rollout) -> dict[str, Any]:
         answer, truth = answer_in(rollout.reply, rollout.options), read_truth(rollout.truth)
-        self._coco.add(rollout.truth, answer, rollout.info.get("original_size") or rollout.options["image_size"])
+        size = rollout.info.get("original_size") or rollout.options["image_size"]
+        self._coco.add(rollout.info["id"], rollout.truth, answer, size)
         for label in (*truth.labels, *rollout.info["variant"]["labels"]):
             self._true_labels.setdefault(label_key(label), label)
         for (outcome, label), count in Counter((one[0], one[2]) for one in _outcomes(rollout, answer, truth)).items():

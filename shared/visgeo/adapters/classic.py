@@ -20,11 +20,14 @@ from visgeo.examples import Example, Examples
 _MAX_FILLED_ROWS = 20_000
 # Rollouts of one example run close together, and share its encoded image.
 _CACHED_EXAMPLES = 512
-_ORIGIN_KEYS = ("source", "revision", "variant")
 
 
 def load_environment(benchmark: Benchmark, **arguments: Any) -> vf.SingleTurnEnv:
     return BenchmarkEnv(benchmark.open(arguments))
+
+
+def _origin_of(info: dict[str, Any]) -> tuple[str, str, int]:
+    return info["source"], info["revision"], info["scoring_version"]
 
 
 def _rows(examples: Examples) -> Dataset:
@@ -72,21 +75,24 @@ class BenchmarkEnv(vf.SingleTurnEnv):
         pin = {"source": source, "revision": revision if source == "hub" else None}
         return self.loaded.benchmark.open(self.loaded.arguments | pin, Problems())
 
-    def _find_example(self, subset: str, index: int, origin: str) -> Example:
+    def _find_example(self, subset: str, index: int, origin: tuple[str, str, int]) -> Example:
         """A row names its data, so a process that chose other data for source="auto" follows the row."""
-        wanted = dict(zip(_ORIGIN_KEYS, json.loads(origin), strict=True))
         examples = self.loaded.examples(subset)
-        if not wanted.items() <= examples.info.items() and self.loaded.config.path is None:
-            examples = self._loaded_for(wanted["source"], wanted["revision"]).examples(subset)
-        if not wanted.items() <= examples.info.items():
-            raise VisgeoError(f"A row is from other data ({wanted}) than this environment loaded. Start the run again.")
+        if _origin_of(examples.info) != origin and self.loaded.config.path is None:
+            examples = self._loaded_for(*origin[:2]).examples(subset)
+        if _origin_of(examples.info) != origin:
+            raise VisgeoError(
+                f"A row is from other data ({origin[0]}, {origin[1]}) than this environment loaded. Start again."
+            )
         return examples[index]
 
     async def setup_state(self, state: vf.State) -> vf.State:
         row = state["info"]
-        example = self._example_at(row["subset"], row["index"], json.dumps([row[key] for key in _ORIGIN_KEYS]))
+        example = self._example_at(row["subset"], row["index"], _origin_of(row))
         has_picture = example.question.picture is not None
         messages = await asyncio.to_thread(example.messages) if has_picture else example.messages()
+        if row.get("id") not in (None, example.id):
+            raise VisgeoError(f"Row {row['id']} was made with other arguments than this environment has. Use one set.")
         state["prompt"] = normalize_messages(messages)
         state["answer"] = json.dumps(example.truth)
         # In an EnvGroup, rows come padded with the other environments' keys.

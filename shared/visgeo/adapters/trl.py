@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from visgeo.answers import Reply
-from visgeo.benchmark import find
-from visgeo.examples import Example, Examples
+from visgeo.benchmark import find, reopen
+from visgeo.examples import Example
 
 if TYPE_CHECKING:
     from datasets import Dataset
@@ -26,10 +26,15 @@ def row(example: Example) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class _FillRows:
-    examples: Examples
+    """Holds no data, so that it can be sent to a data loader's worker processes."""
+
+    environment: str
+    subset: str
+    address: str
 
     def __call__(self, indices: dict[str, list[int]]) -> dict[str, list[Any]]:
-        chosen = [self.examples[index] for index in next(iter(indices.values()))]
+        examples = reopen(self.environment, self.address).examples(self.subset)
+        chosen = [examples[index] for index in next(iter(indices.values()))]
         rows = [row(example) for example in chosen]
         return {
             name: [one.image for one in chosen] if name == "image" else [one[name] for one in rows] for name in indices
@@ -43,12 +48,13 @@ def dataset(environment: str, subset: str = "train", **args: Any) -> "Dataset":
     from datasets import Dataset
     from datasets.table import InMemoryTable
 
-    examples = find(environment).open(args).nonempty(subset)
+    loaded = find(environment).open(args)
+    examples = loaded.nonempty(subset)
     names = [*row(examples[0]), *(["image"] if examples[0].question.picture else [])]
     # Every column holds the row's index, so that any selection of columns can be filled in.
     indices = pa.array(np.arange(len(examples)))
     rows = Dataset(InMemoryTable(pa.table(dict.fromkeys(names, indices))))
-    rows.set_transform(_FillRows(examples))
+    rows.set_transform(_FillRows(environment, subset, loaded.address))
     return rows
 
 

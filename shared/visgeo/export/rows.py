@@ -37,7 +37,7 @@ def _hf_row(example: Example) -> dict[str, Any]:
     as_json = {
         "truth": example.truth,
         "facts": example.question.facts,
-        "score_options": example.score_options,
+        "score_options": example.question.score_options(),
         "info": example.info,
     }
     return {"id": example.id, "prompt": example.question.text} | {

@@ -1,20 +1,18 @@
 """Writes one shard, and runs many on local processes or on Ray."""
 
-import json
 import multiprocessing
 import os
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
-from functools import lru_cache
 from multiprocessing.connection import wait
 from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from visgeo.benchmark import Loaded, find
-from visgeo.errors import Problems, VisgeoError
+from visgeo.benchmark import reopen
+from visgeo.errors import VisgeoError
 from visgeo.export import rows
 
 _IMAGES_PER_ROW_GROUP = 32  # reading one image costs its whole group
@@ -25,23 +23,15 @@ class Shard(NamedTuple):
     """All that another machine needs to make these rows."""
 
     environment: str
-    arguments: str  # JSON
+    address: str
     format: str
     subset: str
-    revision: str
     start: int
     stop: int
 
 
-@lru_cache(maxsize=1)
-def _loaded(environment: str, arguments: str) -> Loaded:
-    return find(environment).open(json.loads(arguments), Problems())
-
-
 def encode(shard: Shard) -> tuple[Shard, bytes]:
-    examples = _loaded(shard.environment, shard.arguments).examples(shard.subset)
-    if examples.info["revision"] != shard.revision:
-        raise VisgeoError("A worker sees other data than the export began with. Give all the same files and visgeo.")
+    examples = reopen(shard.environment, shard.address).examples(shard.subset)
     has_images = examples[shard.start].question.picture is not None
     made = [rows.row(shard.format, examples[index], index) for index in range(shard.start, shard.stop)]
     table = pa.Table.from_pylist(made, rows.schema(shard.format, has_images))
@@ -65,7 +55,6 @@ def _end_with_parent() -> None:
 def on_processes(shards: Sequence[Shard], workers: int) -> Iterator[tuple[Shard, bytes]]:
     workers = min(workers, len(shards))
     if workers <= 1:
-        _loaded.cache_clear()
         yield from map(encode, shards)
         return
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent)

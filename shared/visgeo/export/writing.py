@@ -90,7 +90,7 @@ def export(
     missing: dict[shards.Shard, Path] = {}
     for name, examples in subsets.items():
         size = _shard_rows(examples)
-        job = benchmark.name, json.dumps(loaded.arguments), export_format, name, examples.info["revision"]
+        job = benchmark.name, loaded.address, export_format, name
         for number, path in enumerate(shard_paths(folder, name, manifest["subsets"][name]["shards"])):
             if not path.exists():
                 missing[shards.Shard(*job, number * size, min(len(examples), (number + 1) * size))] = path

@@ -10,6 +10,7 @@ from visgeo.errors import Problems, VisgeoError
 from visgeo.examples import Origin
 from visgeo.files import content_hash, fold
 from visgeo.folders import Folder
+from visgeo.images import IMAGE_SUFFIXES
 from visgeo.sampling import digest
 from visgeo.sources import holds_tables, load_tables
 
@@ -25,11 +26,13 @@ _BY_SUFFIX = {
 
 
 def _dataset_folder(path: Path) -> Path:
-    if path.is_dir():
-        return path
+    folder = path if path.is_dir() else path.absolute().parent
     # COCO and VOC keep annotations in a folder beside the images.
-    parent = path.absolute().parent
-    return parent.parent if fold(parent.name) == "annotations" else parent
+    if fold(folder.name) == "annotations" and not any(
+        file.suffix.lower() in IMAGE_SUFFIXES for file in folder.iterdir()
+    ):
+        return folder.absolute().parent
+    return folder
 
 
 def _recognise(config: DetectionConfig, path: Path, folder: Folder, stems: ImagesByStem) -> tuple[str, list[Path]]:

@@ -1,8 +1,10 @@
 """What every reader yields: images, with their boxes as the files write them."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +12,8 @@ from visgeo.errors import Problems, VisgeoError, brief
 from visgeo.files import fold
 from visgeo.folders import Folder
 from visgeo.images import IMAGE_SUFFIXES, Size
+
+UNLABELLED = "the image has no labels, and is skipped."
 
 
 class WrittenBox(NamedTuple):
@@ -57,7 +61,7 @@ def written_box(numbers: Any, label: Any, ignore: bool, where: str) -> WrittenBo
         raise VisgeoError(f"The box {brief(numbers)} is not four numbers. Fix or remove it.")
     if not isinstance(label, str | int) or not str(label).strip():
         raise VisgeoError("A box has no label. Give it one, or remove it.")
-    return WrittenBox(tuple(map(number, numbers)), str(label).strip(), ignore, where)
+    return WrittenBox(tuple(map(number, numbers)), " ".join(str(label).split()), ignore, where)
 
 
 def stated_size(width: Any, height: Any) -> Size | None:
@@ -73,38 +77,51 @@ def of_file(folder: Folder, image: Path, where: object, split: str | None = None
     return Annotated(folder.id_of(image), lambda: image, str(where), split or folder.split(image))
 
 
+def hull_of_turned(corners: Sequence[float], degrees: Any) -> tuple[float, ...]:
+    """The upright box around one that is turned about its centre, as CVAT writes them."""
+    x1, y1, x2, y2 = corners
+    cos, sin = (abs(part(math.radians(number(degrees)))) for part in (math.cos, math.sin))
+    wider, taller = (((x2 - x1) * (cos - 1) + (y2 - y1) * sin) / 2, ((y2 - y1) * (cos - 1) + (x2 - x1) * sin) / 2)
+    return x1 - wider, y1 - taller, x2 + wider, y2 + taller
+
+
 class ImagesByStem:
     """Finds the image that belongs to a file of the same name."""
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
         self.all = [path for path in folder.extra_files or folder.files if path.suffix.lower() in IMAGE_SUFFIXES]
-        self._by_stem: dict[str, list[Path]] = {}
+        self._by_stem: dict[str, list[Path]] = defaultdict(list)
+        self._by_place: dict[tuple[str, ...], list[Path]] = defaultdict(list)
         for path in self.all:
-            for name in (path.stem, path.name):
-                self._by_stem.setdefault(fold(name), []).append(path)
+            for name in (fold(path.stem), fold(path.name)):
+                self._by_stem[name].append(path)
+                self._by_place[*_place(path.parent), name].append(path)
 
     def has(self, annotation: Path) -> bool:
         return fold(annotation.stem) in self._by_stem
 
-    def of(self, annotation: Path) -> Path:
-        steps = [*annotation.parent.parts[-1:], annotation.stem]
-        candidates = self._by_stem[fold(annotation.stem)]
-        beside = [path for path in candidates if path.parent == annotation.parent]
-        mirrored = [path for path in candidates if _place(path) == _place(annotation)]
-        return self._folder.closest(
-            beside or mirrored or candidates, steps, annotation.parent, self._folder.split(annotation)
-        )
+    def at_its_place(self, annotation: Path) -> list[Path]:
+        """The images beside `annotation`, or where a parallel tree of images has them."""
+        return self._by_place.get((*_place(annotation.parent), fold(annotation.stem)), [])
+
+    def of(self, annotation: Path, stated_name: str = "") -> Path:
+        candidates = self.at_its_place(annotation) or self._by_stem[fold(annotation.stem)]
+        candidates = [path for path in candidates if fold(path.name) == fold(stated_name)] or candidates
+        steps = [annotation.parent.name, candidates[0].name]
+        if len({path.suffix.lower() for path in candidates}) > 1:
+            steps[-1] = annotation.stem  # which favours none of them
+        return self._folder.closest(candidates, steps, annotation.parent, self._folder.split(annotation))
 
     def warn_of_unlabelled(self, images: Iterable[Annotated], problems: Problems) -> None:
         labelled = {image.source() for image in images}
         for path in self.all:
             if path not in labelled:
-                problems.warn(path, "the image has no labels, and is skipped.")
+                problems.warn(path, UNLABELLED)
 
 
-def _place(path: Path) -> list[str]:
+@lru_cache(maxsize=64)
+def _place(folder: Path) -> tuple[str, ...]:
     """Parallel trees of images and annotations differ only in such a folder's name."""
-    return [
-        step for step in map(fold, path.parent.parts) if step not in ("images", "jpegimages", "labels", "annotations")
-    ]
+    steps = map(fold, folder.absolute().parts)
+    return tuple(step for step in steps if step not in ("images", "jpegimages", "labels", "annotations"))

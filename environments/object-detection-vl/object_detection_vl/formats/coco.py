@@ -7,13 +7,14 @@ from object_detection_vl.formats.annotations import (
     Annotated,
     Annotations,
     ImagesByStem,
+    hull_of_turned,
     is_set,
     of_file,
     stated_size,
     written_box,
 )
 from visgeo.errors import Problems, VisgeoError, brief
-from visgeo.files import read_json, split_named
+from visgeo.files import read_json, read_text, split_named
 from visgeo.folders import Folder
 
 # COCO ships these beside the instances, for the same images.
@@ -25,7 +26,10 @@ def files(folder: Folder, stems: ImagesByStem) -> list[Path]:
         try:
             return _looks_like_coco(read_json(path))
         except VisgeoError:  # a damaged one is reported when it is read
-            return any(word in path.name.lower() for word in ("annotation", "instances", "coco"))
+            text = read_text(path)
+            return not text.strip() or any(
+                f'"{key}"' in text for key in ("images", "annotations", "categories", "info")
+            )
 
     others = (path for path in folder.with_suffix({".json"}) if not stems.has(path))
     return [path for path in others if not path.name.lower().startswith(_OTHER_TASKS) and is_coco(path)]
@@ -57,7 +61,10 @@ def _read_file(path: Path, folder: Folder, problems: Problems) -> list[Annotated
             f'{path}: COCO needs the lists "images" and "annotations". Name such a file, or set source_format.'
         )
     split = folder.split(path) or split_named(path.stem)
-    names = {_key(one.get("id")): one.get("name") for _, one in _entries(document, "categories", path, problems)}
+    names: dict[str, Any] = {}
+    for where, entry in _entries(document, "categories", path, problems):
+        if names.setdefault(key := _key(entry.get("id")), entry.get("name")) != entry.get("name"):
+            problems.error(where, f"Category id {key} has two names. Number them apart.")
     images: dict[str, Annotated | None] = {}
     for where, entry in _entries(document, "images", path, problems):
         key = _key(entry.get("id"))
@@ -65,7 +72,9 @@ def _read_file(path: Path, folder: Folder, problems: Problems) -> list[Annotated
             problems.error(where, f"Image id {key} is used twice, so its boxes could be either's. Number them apart.")
         images[key] = None
         with problems.at(where):
-            found = folder.find(str(entry.get("file_name")), path.parent, split)
+            if not entry.get("file_name"):
+                raise VisgeoError('The image has no "file_name". Add it.')
+            found = folder.find(str(entry["file_name"]), path.parent, split)
             images[key] = image = of_file(folder, found, where, split)
             image.stated_size = stated_size(entry.get("width"), entry.get("height"))
     for where, entry in _entries(document, "annotations", path, problems):
@@ -77,6 +86,10 @@ def _read_file(path: Path, folder: Folder, problems: Problems) -> list[Annotated
                 raise VisgeoError(f'category_id {category} is not in "categories". Add it.')
             ignore = is_set(entry.get("iscrowd")) or is_set(entry.get("ignore"))
             box = written_box(entry.get("bbox"), names[category], ignore, where)
+            if isinstance(entry.get("attributes"), dict) and (degrees := entry["attributes"].get("rotation")):
+                x, y, width, height = box.numbers
+                x1, y1, x2, y2 = hull_of_turned((x, y, x + width, y + height), degrees)
+                box = box._replace(numbers=(x1, y1, x2 - x1, y2 - y1))
             if owner := images[image_id]:
                 owner.boxes.append(box)
     return [image for image in images.values() if image]

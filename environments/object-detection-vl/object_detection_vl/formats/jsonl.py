@@ -40,7 +40,8 @@ def read(paths: list[Path], folder: Folder, stems: ImagesByStem, problems: Probl
                 record = parse_json(line, path, number)
                 with problems.at(where):
                     image = _image_of(record, path, where, folder)
-                    image.boxes = reader.read(record, where)
-                    images.append(image)
+                    if any(isinstance(value, list | dict) or str(value)[:1] == "[" for value in record.values()):
+                        image.boxes = reader.read(record, where)
+                        images.append(image)
     reader.warn_of_unnamed_labels(paths[0], problems)
     return Annotations(images, reader.conventions, paths)

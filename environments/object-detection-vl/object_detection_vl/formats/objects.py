@@ -11,7 +11,7 @@ from visgeo.errors import Problems, VisgeoError, brief
 from visgeo.tables import column_named
 
 OBJECT_KEYS = ("objects", "ground_truth", "annotations", "detections", "items", "boxes", "bboxes", "labels")
-LABEL_KEYS = ("label", "labels", "category_name", "name", "category", "categories", "class", "category_id")
+LABEL_KEYS = ("label", "labels", "category_name", "category", "categories", "class", "classes", "name", "category_id")
 
 _BOX_KEYS = ("bbox_2d", "box_2d", "bbox", "box", "bboxes", "boxes")
 _IGNORE_KEYS = ("ignore", "iscrowd", "difficult")
@@ -38,6 +38,8 @@ def _items(objects: Any) -> list[Any]:
     if isinstance(objects, dict):
         boxes = value_of(objects, *_BOX_KEYS)
         if boxes is None or (isinstance(boxes, list) and boxes and isinstance(boxes[0], dict)):
+            if key_of(objects, *OBJECT_KEYS) is None:
+                raise VisgeoError(f'No objects are among its keys, {brief(list(objects))}. List them under "objects".')
             return _items(value_of(objects, *OBJECT_KEYS))
         if not isinstance(boxes, list) or (boxes and not isinstance(boxes[0], list)):
             return [objects]

@@ -10,6 +10,7 @@ from object_detection_vl.formats.annotations import (
     Annotated,
     Annotations,
     ImagesByStem,
+    hull_of_turned,
     is_set,
     of_file,
     stated_size,
@@ -17,7 +18,7 @@ from object_detection_vl.formats.annotations import (
 )
 from visgeo.errors import Problems, VisgeoError
 from visgeo.files import decode_text, fold, read_bytes, read_text, split_named
-from visgeo.folders import Folder
+from visgeo.folders import Folder, name_parts
 
 _DECLARATION = re.compile(r"\A(\s*)<\?xml[^>]*\?>")
 _ENCODING = re.compile(
@@ -69,7 +70,8 @@ def _listed_splits(folder: Folder) -> tuple[dict[str, str | None], list[Path]]:
         for path in folder.named(f"{name}.txt")
         if fold(path.parent.name) in ("main", "imagesets")
     ]
-    return {fold(line): split_named(path.stem) for path in lists for line in read_text(path).split("\n")}, lists
+    names = ((name_parts(line)[-1], path) for path in lists for line in read_text(path).split("\n"))
+    return {fold(name): split_named(path.stem) for name, path in names}, lists
 
 
 def _read_file(
@@ -78,14 +80,15 @@ def _read_file(
     root = _parse(path)
     if str(root.tag).rpartition("}")[2].lower() != "annotation":
         raise VisgeoError(
-            f"{path}:{root.sourceline}: the root is not <annotation>, so this is not Pascal VOC. Remove it."
+            f"{path}:{root.sourceline}: the root is not <annotation>, so this is not Pascal VOC. Export as VOC or COCO."
         )
     try:
         # The name inside goes stale when files are renamed, so the file's own name comes first.
-        found = stems.of(path) if stems.has(path) else folder.find(_text(root, "filename") or path.stem, path.parent)
+        stated = _text(root, "filename") or path.stem
+        found = stems.of(path, stated) if stems.has(path) else folder.find(stated, path.parent)
     except VisgeoError as error:
         raise VisgeoError(f"{path}:{root.sourceline}: {error}") from None
-    image = of_file(folder, found, path, splits.get(fold(path.stem)))
+    image = of_file(folder, found, path, splits.get(fold(path.stem)) or splits.get(fold(found.name)))
     image.stated_size = stated_size(_text(root, "size", "width"), _text(root, "size", "height"))
     for element in _children(root, "object"):
         where = f"{path}:{element.sourceline}"
@@ -93,7 +96,11 @@ def _read_file(
             numbers = [_text(element, "bndbox", edge) for edge in ("xmin", "ymin", "xmax", "ymax")]
             if None in numbers:
                 raise VisgeoError("The object lacks a <bndbox> with xmin, ymin, xmax and ymax. Add it.")
-            image.boxes.append(written_box(numbers, _text(element, "name"), is_set(_text(element, "difficult")), where))
+            box = written_box(numbers, _text(element, "name"), is_set(_text(element, "difficult")), where)
+            for attribute in (one for group in _children(element, "attributes") for one in group):
+                if _text(attribute, "name") == "rotation":
+                    box = box._replace(numbers=hull_of_turned(box.numbers, _text(attribute, "value")))
+            image.boxes.append(box)
     return image
 
 

@@ -1,6 +1,8 @@
 """YOLO: a text file for each image, with class names in data.yaml or classes.txt."""
 
+import re
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,9 @@ from visgeo.errors import Problems, VisgeoError, brief, first_line
 from visgeo.files import fold, read_text, split_named
 from visgeo.folders import Folder, name_parts
 
-_CLASS_LISTS = ("classes.txt", "obj.names", "classes.names", "labels.txt", "_darknet.labels")
+_CLASS_LISTS = ("classes.txt", "labels.txt", "_darknet.labels")
+_YAML = (".yaml", ".yml")
+_SPLIT_KEYS = ("train", "val", "valid", "validation", "test")
 _NOT_A_FRACTION = 1.5
 
 
@@ -39,14 +43,18 @@ def _settings(path: Path) -> dict[str, Any]:
 
 
 def files(folder: Folder, stems: ImagesByStem) -> list[Path]:
-    """The file with the class names."""
-    settings = [path for path in folder.with_suffix({".yaml", ".yml"}) if "names" in read_text(path).lower()]
+    """The files with class names, the likeliest first."""
+    if not any(stems.has(path) for path in folder.with_suffix({".txt"})):
+        return []
+    settings = [path for path in folder.with_suffix(_YAML) if re.search(r"(?im)^\W*names\W*:", read_text(path))]
     settings.sort(key=lambda path: (len(path.parts), fold(path.stem) != "data"))
-    has_labels = any(stems.has(path) for path in folder.with_suffix({".txt"}))
-    lists = [path for name in _CLASS_LISTS for path in folder.named(name)]
-    if has_labels and not settings + lists and not folder.with_suffix({".json", ".jsonl", ".xml"}):
-        raise VisgeoError(f"{folder.root} has YOLO labels but no class names. Add a data.yaml or a classes.txt.")
-    return (settings + lists)[:1] if has_labels else []
+    lists = [path for name in _CLASS_LISTS for path in folder.named(name)] + folder.with_suffix({".names"})
+    if not settings + lists and not folder.with_suffix({".json", ".jsonl", ".xml"}):
+        raise VisgeoError(
+            f"{folder.root} has YOLO labels but no class names. Add a data.yaml or a classes.txt, "
+            "or name the folder above that has one."
+        )
+    return settings + lists
 
 
 def _names(path: Path, settings: dict[str, Any]) -> dict[str, Any]:
@@ -76,7 +84,7 @@ def _listed(value: str, folder: Folder, images: list[Path]) -> list[Path]:
 
 def _listed_splits(settings: dict[str, Any], folder: Folder, images: list[Path]) -> dict[Path, set[str | None]]:
     splits = defaultdict(set)
-    for key in ("train", "val", "valid", "validation", "test"):
+    for key in _SPLIT_KEYS:
         entry = settings.get(key)
         for value in filter(None, entry if isinstance(entry, list) else [entry]):
             for image in _listed(str(value), folder, images):
@@ -89,10 +97,10 @@ def _box(line: str, names: dict[str, Any], has_keypoints: bool, where: str) -> W
     index, *values = map(number, cells if len(cells) > 1 else line.split(","))
     if f"{index:g}" not in names:
         raise VisgeoError(f"Class {index:g} has no name; there are {len(names)}, counted from 0. Add it to the names.")
-    if len(values) in (4, 5) or has_keypoints:  # a fifth number is a confidence
+    if len(values) in (4, 5) or has_keypoints:  # an odd last number is a confidence
         values = values[:4]
-    elif len(values) >= 6 and len(values) % 2 == 0:
-        xs, ys = values[::2], values[1::2]
+    elif len(values) >= 6:
+        xs, ys = values[:-1:2], values[1::2]
         values = [(min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2, max(xs) - min(xs), max(ys) - min(ys)]
     else:
         raise VisgeoError(f"{brief(line)} is neither `class cx cy w h` nor a polygon. Fix the row.")
@@ -101,36 +109,60 @@ def _box(line: str, names: dict[str, Any], has_keypoints: bool, where: str) -> W
     return written_box(values, names[f"{index:g}"], False, where)
 
 
-def read(paths: list[Path], folder: Folder, stems: ImagesByStem, problems: Problems) -> Annotations:
-    settings = _settings(paths[0]) if paths[0].suffix.lower() in (".yaml", ".yml") else {}
-    names = _names(paths[0], settings)
-    label_files: dict[Path, Path] = {}
-    for path in folder.with_suffix({".txt"}):
-        if stems.has(path) and path != paths[0]:
+def _label_files(folder: Folder, stems: ImagesByStem, problems: Problems) -> dict[Path, Path]:
+    """By image. Predictions and old copies lie around under the same names, so the usual place comes first."""
+    texts = [path for path in folder.with_suffix({".txt"}) if fold(path.name) not in _CLASS_LISTS]
+    in_place = {path for path in texts if stems.at_its_place(path)}
+    found: dict[Path, Path] = {}
+    for path in texts:
+        if path in in_place or (not in_place and stems.has(path)):
             with problems.at(path):
-                label_files[stems.of(path)] = path
-        elif "labels" in map(fold, folder.parts(path)[:-1]) and fold(path.name) not in _CLASS_LISTS:
-            problems.warn(path, "no image has this label file's name, so it is skipped.")
-    listed = _listed_splits(settings, folder, stems.all)
+                if (first := found.setdefault(stems.of(path), path)) != path:
+                    raise VisgeoError(f"{first} labels the same image. Remove one of them.")
+        elif stems.has(path) or "labels" in map(fold, folder.parts(path)[:-1]):
+            problems.warn(path, "no image lies where this label file would have it, so it is skipped.")
+    if not found:
+        raise VisgeoError(
+            f"{folder.root} holds no YOLO label file. Name the folder that holds the labels and the names."
+        )
+    return found
+
+
+def read(paths: list[Path], folder: Folder, stems: ImagesByStem, problems: Problems) -> Annotations:
+    settings = {path: _settings(path) if path.suffix.lower() in _YAML else {} for path in paths}
+    label_files = _label_files(folder, stems, problems)
+    # Darknet has no data.yaml, only the lists.
+    lists = {name: f"{name}.txt" for name in _SPLIT_KEYS if not any(map(stems.has, folder.named(f"{name}.txt")))}
+    listed = _listed_splits(settings[paths[0]] or lists, folder, stems.all)
+
+    @cache
+    def classes_for(labels_folder: Path) -> tuple[dict[str, Any], bool]:
+        """From the nearest list, since each folder that labelImg or a merge leaves may have its own."""
+        nearest = max(paths, key=lambda path: len(path.parts) * labels_folder.is_relative_to(path.parent))
+        return _names(nearest, settings[nearest]), "kpt_shape" in settings[nearest]
+
+    def split_of(image: Path) -> str | None:
+        # What is listed for train and for eval alike is in neither, and a seeded split takes over.
+        splits = listed.get(image, set())
+        own = "validation" if splits == {"validation", "test"} else next(iter(splits)) if len(splits) == 1 else None
+        return own or folder.split(image)
+
     labelled_folders = {image.parent for image in label_files}
-    label_folder_splits = {folder.split(path) for path in label_files.values()} | {
-        split for image in label_files for split in listed.get(image, ())
-    }
+    labelled_splits = set(map(split_of, label_files))
     images = []
     for path in stems.all:
-        splits = listed.get(path, set())
-        # An image that is listed in several splits is in none, and a seeded split takes over.
-        image = of_file(folder, path, label_files.get(path, path), next(iter(splits)) if len(splits) == 1 else None)
-        in_dataset = splits or "images" in map(fold, folder.parts(path))
-        if path.parent not in labelled_folders and not (in_dataset and image.split in label_folder_splits):
+        image = of_file(folder, path, label_files.get(path, path), split_of(path))
+        in_dataset = path in listed or "images" in map(fold, folder.parts(path))
+        if path.parent not in labelled_folders and not (in_dataset and image.split in labelled_splits):
             problems.warn(path, "no image of its folder or split has labels, so it is skipped.")
             continue
         with problems.at(path):
             folder.inside(path)
-            lines = read_text(label_files[path]).split("\n") if path in label_files else []
-            for line_number, line in enumerate(lines, start=1):
-                if line := line.partition("#")[0].strip():
-                    with problems.at(where := f"{label_files[path]}:{line_number}"):
-                        image.boxes.append(_box(line, names, "kpt_shape" in settings, where))
             images.append(image)
-    return Annotations(images, ["cxcywh_unit"], [paths[0], *label_files.values()])
+        if label_file := label_files.get(path):
+            classes = classes_for(label_file.parent)
+            for line_number, line in enumerate(read_text(label_file).split("\n"), start=1):
+                if line := line.partition("#")[0].strip():
+                    with problems.at(where := f"{label_file}:{line_number}"):
+                        image.boxes.append(_box(line, *classes, where))
+    return Annotations(images, ["cxcywh_unit"], [*paths, *label_files.values()])

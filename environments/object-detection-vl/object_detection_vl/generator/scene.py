@@ -10,6 +10,7 @@ LABELS = ("window", "door", "garage door", "chimney", "balcony")
 
 Box = tuple[int, int, int, int]  # the right and bottom edges are outside
 
+_THRESHOLD = 4  # pixels; a door stands on the wall's lowest line, and does not share it
 _BLANK_SHARE = 0.06  # of scenes, which show bare walls only
 _WALLS = (
     "#e9d8b8",
@@ -133,7 +134,7 @@ class _Building:
                 elif floor == 0 and bay == door_bay:
                     self._door(x)
                 elif floor == 0 and self.bay > 1.1 * self.storey and rng.random() < 0.18:
-                    box = _centred(x, level, min(self.bay * 0.8, self.storey * 1.3), self.storey * 0.68)
+                    box = _centred(x, level - _THRESHOLD, min(self.bay * 0.8, self.storey * 1.3), self.storey * 0.68)
                     self.parts.append(Part("garage door", box, rng.choice(("#d5d7d9", "#b08d62"))))
                 else:
                     box = _centred(x, level - self.storey * 0.3, width, height)
@@ -161,7 +162,9 @@ class _Building:
 
     def _door(self, x: float) -> None:
         rng = self.rng
-        box = _centred(x, self.ground, min(self.bay * 0.6, self.storey * rng.uniform(0.38, 0.5)), self.storey * 0.76)
+        box = _centred(
+            x, self.ground - _THRESHOLD, min(self.bay * 0.6, self.storey * rng.uniform(0.38, 0.5)), self.storey * 0.76
+        )
         self.parts.append(Part("door", box, self.wood, rng.choice(("square", "square", "arched"))))
         if self._cluttered(0.7):
             self.parts.append(

@@ -24,8 +24,13 @@ test: setup
 test-all: setup
 	UV=$(abspath $(UV)) $(RUN) --group slow pytest -m slow -n 2 --dist loadfile
 
-test-real: setup
-	$(RUN) pytest -m real -s
+# By pip, in a venv of its own, so that the workspace never holds torch. TORCH can name a CPU build.
+TORCH ?= torch==2.13.0
+test-real:
+	test -d .venv-real || $(PYTHON) -m venv .venv-real
+	.venv-real/bin/pip install --quiet $(TORCH)
+	.venv-real/bin/pip install --quiet ".[trl]" hypothesis num2words pytest
+	.venv-real/bin/pytest -m real -s tests/real
 
 lint: setup
 	$(RUN) ruff check .
@@ -33,7 +38,7 @@ lint: setup
 	$(RUN) mypy
 
 bench: setup
-	$(RUN) --group bench python -m benchmarks $(ONLY)
+	$(RUN) --exact --group bench python -m benchmarks $(ONLY)
 
 SECONDS ?= 30
 fuzz: setup

@@ -23,7 +23,7 @@ with serve(lambda request: server.requests.clear() or sys.argv[1]) as server:
     sys.stdin.read()
 """
 _ROLLOUTS = 4
-_REPEATS = 3
+_REPEATS = 7
 
 
 def _rate(environment: Any, url: str, count: int) -> float:
@@ -56,17 +56,17 @@ def _compare(name: str, arguments: dict[str, Any], kind: str) -> Row:
             )
             for _ in range(_REPEATS)
         ]
-    ours, bare = map(max, zip(*rates, strict=True))
+    ours, bare = sorted(rates, key=lambda pair: pair[0] / pair[1])[len(rates) // 2]  # the median pair
     return Row(
         f"Rollouts a second, {name}{kind}: over a bare env", ours / bare, ">= 0.85", f"{ours:.0f} against {bare:.0f}"
     )
 
 
 def rollouts() -> Iterator[Row]:
-    yield _compare("blind-cartographer", {"source": "builtin"}, "")
+    yield _compare("blind-cartographer", {"source": "builtin", "size": 100}, "")
     for name in ("curvebench-hard", "object-detection-vl"):
-        arguments = {"source": "builtin", "size": 100}
+        arguments = {"source": "builtin", "size": 48}
         with tempfile.TemporaryDirectory() as folder:
             export(find(name), arguments | {"subset": "eval"}, Path(folder), "hf")
             yield _compare(name, {"source": folder}, " from an export")
-        yield _compare(name, arguments | {"size": 48}, " drawn live")
+        yield _compare(name, arguments | {"size": 24}, " drawn live")

@@ -103,7 +103,8 @@ def worst_replies() -> Iterator[Row]:
             "<= 12",
             detail,
         )
-    program = "from tests.support.worst_cases import *\nimport {0}\nfor reply in replies(2_000_000).values(): {0}.score(reply[:{1}], TRUTHS[{2!r}])"
+    program = "from tests.support.worst_cases import *\nimport {0}\n"
+    program += "for reply in replies(2_000_000).values(): {0}.score(reply[:{1}], TRUTHS[{2!r}])"
     for name in worst_cases.TRUTHS:
         idle, busy = (in_new_process(program.format(name.replace("-", "_"), length, name))[1] for length in (0, None))
         yield Row(

@@ -36,14 +36,8 @@ def main(folder: Path) -> None:
     mask[:, 0] = mask[:, -1] = mask[:, 1] | mask[:, -2]
 
     partial = TARGET.with_suffix(".partial")
-    layout = {
-        "nbits": 1,
-        "tiled": True,
-        "blockxsize": 512,
-        "blockysize": 512,
-        "compress": "deflate",
-        "zlevel": 9,
-    }
+    # In strips, a grid unpacks only the rows that it asks about; in tiles it would unpack the globe.
+    layout = {"nbits": 1, "blockysize": 12, "compress": "deflate", "zlevel": 12}
     height, width = mask.shape
     with rasterio.open(partial, "w", "GTiff", width, height, 1, "EPSG:4326", transform, "uint8", **layout) as raster:
         raster.write(mask, 1)

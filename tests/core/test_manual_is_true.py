@@ -1,0 +1,38 @@
+import re
+
+import pytest
+
+from curvebench_hard.generator import LEVELS
+from tests.support.commands import ENVIRONMENTS, ROOT
+from tests.support.manual import PAGES
+from visgeo.benchmark import find
+
+
+def anchors(page):
+    return {
+        re.sub(r"[^\w -]", "", title).lower().replace(" ", "-")
+        for title in re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    }
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.is_file() and (not anchor or anchor in anchors(target)), (path, anchor)
+
+
+@pytest.mark.parametrize("name", ENVIRONMENTS)
+def test_every_argument_and_metric_is_described(name):
+    benchmark = find(name)
+    text = "".join(
+        (ROOT / page).read_text() for page in (f"environments/{name}/README.md", "docs/running.md", "docs/your-data.md")
+    )
+    names = [*benchmark.config.model_fields, *benchmark.weights(benchmark.config().score_options())]
+    assert not [one for one in names if f"| `{one}`" not in text]
+
+
+def test_the_table_of_curve_levels():
+    text = (ROOT / "environments/curvebench-hard/README.md").read_text()
+    for category, levels in LEVELS.items():
+        assert f"| `{category}` | " + " | ".join(f"{level.fewest}–{level.most}" for level in levels) in text

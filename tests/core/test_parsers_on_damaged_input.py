@@ -1,0 +1,35 @@
+"""The fuzz targets on their seeds with seeded damage, and on what `make fuzz` has found."""
+
+import random
+
+import pytest
+
+from tests.fuzz.targets import TARGETS
+from tests.support import worst_cases
+from visgeo.benchmark import find
+
+FINDINGS = []
+
+
+@pytest.mark.parametrize("name", TARGETS)
+def test_damage_gives_a_score_or_a_clear_error(name):
+    target, seeds = TARGETS[name]
+    rng = random.Random(0)
+    for seed in seeds():
+        target(seed)
+        for _ in range(25):
+            at = rng.randrange(len(seed))
+            target(
+                seed[:at] + rng.choice((b"", b"-", b"[", b'"', b"9e99", b"\xff", b"\n")) + seed[at + rng.randrange(3) :]
+            )
+
+
+@pytest.mark.parametrize(("name", "raw"), FINDINGS)
+def test_findings(name, raw):
+    TARGETS[name][0](raw)
+
+
+@pytest.mark.parametrize("name", worst_cases.TRUTHS)
+def test_the_worst_replies_earn_nothing_much(name):
+    truth = worst_cases.TRUTHS[name]
+    assert max(find(name).score(reply, truth)["reward"] for reply in worst_cases.replies(20_000).values()) <= 0.3

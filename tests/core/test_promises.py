@@ -1,0 +1,103 @@
+"""Programs and files of every release keep working, and nothing changes without its version."""
+
+import hashlib
+import json
+import random
+
+import pytest
+
+from tests.releases import record
+from tests.support import worst_cases
+from tests.support.commands import ENVIRONMENTS, visgeo
+from visgeo.benchmark import find
+from visgeo.sampling import digest
+
+RELEASES = sorted(path.parent for path in record.FOLDER.glob("*/surface.txt"))
+
+# If one of these fails, raise the version and add its line. Never change the line of a released version.
+EXAMPLES = {
+    ("curvebench-hard", "generator-1"): "E1",
+    ("blind-cartographer", "mask-1"): "E2",
+    ("object-detection-vl", "generator-1"): "E3",
+}
+SCORES = {
+    ("curvebench-hard", 1): "S1",
+    ("blind-cartographer", 1): "S2",
+    ("object-detection-vl", 1): "S3",
+}
+OTHER_OPTIONS = {
+    "curvebench-hard": {"partial_credit": True},
+    "object-detection-vl": {"box_format": "yxyx_1000", "iou_weight": 2},
+}
+
+
+RANDOM_TRUTH = {
+    "curvebench-hard": lambda rng: [[rng.randrange(child), child] for child in range(1, rng.randint(2, 9))],
+    "blind-cartographer": lambda rng: rng.randrange(2),
+    "object-detection-vl": lambda rng: [
+        {"bbox_2d": [rng.randrange(low, low + 300) for low in (0, 0, 300, 300)], "label": rng.choice("ab")}
+        for _ in range(rng.randrange(5))
+    ],
+}
+
+
+def within(old, new):
+    """Whether `new` has all that `old` has."""
+    if isinstance(old, dict):
+        return all(key in new and within(value, new[key]) for key, value in old.items())
+    return new == (pytest.approx(old) if isinstance(old, float) else old)
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+class TestRelease:
+    def test_its_names_and_arguments_are_still_there(self, release):
+        assert not set((release / "surface.txt").read_text().splitlines()) - record.surface()
+
+    def test_its_runs_open(self, release, tmp_path):
+        for name, expected in json.loads((release / "expected.json").read_text())["runs"].items():
+            assert within(expected, record.lasting_figures(release / "runs" / name))
+            visgeo("rescore", release / "runs" / name, "-o", tmp_path / name)
+        assert "Report:" in visgeo("report", release / "runs", "-o", tmp_path / "page.html")
+
+    def test_its_exports_open(self, release):
+        for name, expected in json.loads((release / "expected.json").read_text())["exports"].items():
+            assert record.exported(name, release / "exports" / name) == expected
+
+
+def test_there_is_a_release():
+    assert RELEASES
+
+
+def examples_fingerprint(name):
+    levels = {"difficulty": [1, 5]} if "difficulty" in find(name).config.model_fields else {}
+    subsets = [find(name).examples(subset, source="builtin", size=400, **levels) for subset in ("eval", "train")]
+    questions = [(one.id, one.question.text, one.truth) for examples in subsets for one in examples]
+    pixels = [hashlib.sha256(image.tobytes()).hexdigest() for one in subsets[0][:8] if (image := one.image)]
+    return subsets[0].info["revision"], digest(questions, pixels)
+
+
+def scores_fingerprint(name):
+    """Of right, wrong and damaged replies."""
+    benchmark, rng = find(name), random.Random(0)
+    truths = [RANDOM_TRUTH[name](rng) for _ in range(20)]  # not a generator's, which has a version of its own
+    rights = [benchmark.true_reply(truth, {"box_format": "xyxy_1000"}) for truth in truths]
+    cases = [(reply, truths[0]) for reply in (*worst_cases.replies(60).values(), *rights)]
+    for truth, right in zip(truths, rights, strict=True):
+        for _ in range(15):
+            at = rng.randrange(len(right))
+            damaged = (right[:at], right[:at] + right[at + 1 :], right[:at] + rng.choice('07,\n}"') + right[at:])
+            cases += [(reply, truth) for reply in damaged]
+    scores = (benchmark.score(*case, **options) for case in cases for options in ({}, OTHER_OPTIONS.get(name, {})))
+    return benchmark.scoring_version, digest([{key: round(value, 8) for key, value in one.items()} for one in scores])
+
+
+@pytest.mark.parametrize("name", ENVIRONMENTS)
+def test_examples_change_only_with_their_version(name):
+    version, fingerprint = examples_fingerprint(name)
+    assert fingerprint == EXAMPLES.get((name, version))
+
+
+@pytest.mark.parametrize("name", ENVIRONMENTS)
+def test_scores_change_only_with_their_version(name):
+    version, fingerprint = scores_fingerprint(name)
+    assert fingerprint == SCORES.get((name, version))

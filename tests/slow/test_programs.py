@@ -1,0 +1,115 @@
+"""Whole programs: typed as users have them, killed, and fed the worst replies."""
+
+import json
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections import Counter
+
+import pytest
+
+from tests.core.test_training import rows_of
+from tests.support import worst_cases
+from tests.support.commands import BIN, ROOT, figures, only_run, run, saved_rows, vf_eval_flags, visgeo
+from tests.support.server import serve
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize(
+    ("command", "rollouts"),
+    [
+        ("""vf-eval curvebench-hard -m MODEL -n -1 -r 4 -a '{"split": "maze"}'""", 400),
+        ("vf-eval blind-cartographer", 15),
+        ("""vf-eval blind-cartographer -m gpt-4.1-mini -n 256 -a '{"resolution": 10.0}'""", 65 * 3),
+        ("vf-eval object-detection-vl -m gpt-4.1-mini -n 20 -r 3 -t 1024 -T 0.7", 60),
+    ],
+)
+def test_commands_as_typed(command, rollouts):
+    with serve(lambda request: "No idea.") as server:
+        typed = [os.environ.get("UV", "uv"), "run", *shlex.split(command), "-b", server.url, "-k", "TEST_KEY"]
+        finished = run(*typed, cwd=ROOT)
+    assert len(server.requests) == rollouts and "reward: avg - 0.000" in finished.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"), [({"source": "builtin"}, "set TEST_KEY"), ({"source": "hub"}, '"builtin"')]
+)
+def test_the_last_line_of_a_failed_run_names_the_way_out(tmp_path, arguments, message):
+    with serve(lambda request: 401) as server:
+        flags = vf_eval_flags(tmp_path, arguments, "test", server.url, n=1)
+        finished = run(BIN / "vf-eval", "blind-cartographer", *flags, check=False, cwd=tmp_path)
+    assert finished.returncode and message in finished.stderr.strip().splitlines()[-1]
+
+
+def kill_when(command, is_time):
+    with subprocess.Popen(
+        [str(part) for part in command], start_new_session=True, stderr=subprocess.DEVNULL
+    ) as process:
+        while not is_time():
+            assert process.poll() is None
+            time.sleep(0.02)
+        os.killpg(process.pid, signal.SIGKILL)
+
+
+def test_a_killed_run_resumes_with_each_rollout_once(tmp_path):
+    killed = threading.Event()
+
+    def respond(request):
+        if request.number >= 20:
+            killed.wait(300)
+        return 429 if request.number % 7 == 3 else r"\boxed{0}"
+
+    def saved_lines():
+        return sum(path.read_text().count("\n") for path in tmp_path.rglob("results.jsonl"))
+
+    with serve(respond) as server:
+        flags = vf_eval_flags(tmp_path, {"source": "builtin"}, "test", server.url, n=30, r=2)
+        command = [BIN / "vf-eval", "blind-cartographer", *flags, "--disable-env-server", "-c", 2]
+        kill_when(command, lambda: saved_lines() >= 10)
+        killed.set()
+        results = only_run(tmp_path) / "results.jsonl"
+        results.write_bytes(results.read_bytes()[:-30])  # as if killed mid-line
+        assert "incomplete" in figures(tmp_path)[0]["notes"][0]
+        run(*command, "--resume", results.parent)
+    (report,) = figures(tmp_path)
+    assert (report["counts"]["examples"], report["counts"]["answered"]) == (30, 60)
+    whole = [json.loads(line) for line in results.read_text().splitlines() if line.endswith("}")]
+    assert Counter(Counter(row["info"]["id"] for row in whole).values()) == {2: 30}
+
+
+def test_a_killed_export_resumes_to_the_same_rows(tmp_path):
+    arguments = json.dumps({"source": "builtin", "size": 40, "train_size": 80})
+    command = ["export", "object-detection-vl", "-a", arguments, "-o"]
+    kill_when([BIN / "visgeo", *command, tmp_path / "killed"], lambda: list(tmp_path.glob("killed/data/*.parquet")))
+    assert len(rows_of(tmp_path / "killed")) < 120
+    for name in ("killed", "whole"):
+        run(BIN / "visgeo", *command, tmp_path / name)
+    assert rows_of(tmp_path / "killed") == rows_of(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("name", worst_cases.TRUTHS)
+def test_the_worst_replies_are_scored_under_a_memory_cap(name):
+    """Anything slower than linear would take hours at this length. `make bench` has the times."""
+    program = f"""
+import resource, {name.replace("-", "_")} as environment
+from tests.support.worst_cases import TRUTHS, replies
+resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+print(max(environment.score(reply, TRUTHS[{name!r}])["reward"] for reply in replies(2_000_000).values()))
+"""
+    assert (
+        float(run(sys.executable, "-c", program, cwd=ROOT, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}).stdout)
+        <= 0.3
+    )
+
+
+def test_the_demo(tmp_path):
+    printed = run(sys.executable, ROOT / "scripts/demo.py", cwd=tmp_path).stdout
+    assert printed.strip().endswith(str(next(tmp_path.rglob("report.html"))))
+    reports = figures(tmp_path / "outputs")
+    assert len(reports) == 6 and all(saved_rows(tmp_path / report["path"]) for report in reports)
+    assert "real" in visgeo("compare", *(report["path"] for report in reports[:2]))

@@ -16,14 +16,14 @@ RELEASES = sorted(path.parent for path in record.FOLDER.glob("*/surface.txt"))
 
 # If one of these fails, raise the version and add its line. Never change the line of a released version.
 EXAMPLES = {
-    ("curvebench-hard", "generator-1"): "E1",
-    ("blind-cartographer", "mask-1"): "E2",
-    ("object-detection-vl", "generator-1"): "E3",
+    ("curvebench-hard", "generator-1"): "c81a786682b1d492",
+    ("blind-cartographer", "mask-1"): "759419be228c55e9",
+    ("object-detection-vl", "generator-1"): "82432efd431a1975",
 }
 SCORES = {
-    ("curvebench-hard", 1): "S1",
-    ("blind-cartographer", 1): "S2",
-    ("object-detection-vl", 1): "S3",
+    ("curvebench-hard", 1): "69753ba99f97fbba",
+    ("blind-cartographer", 1): "562a88b457f8011f",
+    ("object-detection-vl", 1): "653bf9d74e0a0cbd",
 }
 OTHER_OPTIONS = {
     "curvebench-hard": {"partial_credit": True},

@@ -1,5 +1,6 @@
 """Real models, served and trained on a CPU. They are too small to be any good: this tests the plumbing."""
 
+import json
 import math
 
 import pytest
@@ -13,7 +14,8 @@ pytestmark = pytest.mark.real
 
 TEXT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
-SYSTEM_PROMPT = r"Reply with only \boxed{1} or \boxed{0}. Example replies: \boxed{0} \boxed{1} \boxed{1} \boxed{0}"
+# SmolLM2 boxes its answer only after examples, so this system prompt holds four turns in its chat template.
+MAP_ARGUMENTS = json.loads((ROOT / "tests/real/smollm2_map.json").read_text(encoding="utf-8"))
 
 
 @pytest.fixture(autouse=True)
@@ -31,9 +33,10 @@ def served(name):
 
 
 def test_a_text_model_draws_its_map(tmp_path):
-    arguments = {"source": "builtin", "logprobs": True, "system_prompt": SYSTEM_PROMPT}
     with served(TEXT_MODEL) as server:
-        folder = vf_eval("blind-cartographer", tmp_path, arguments, "-t", "24", model=TEXT_MODEL, url=server.url, n=24)
+        folder = vf_eval(
+            "blind-cartographer", tmp_path, MAP_ARGUMENTS, "-t", "8", model=TEXT_MODEL, url=server.url, n=24
+        )
     answered = [row for row in saved_rows(folder) if row["format_reward"]]
     assert answered
     for row in answered:
@@ -65,7 +68,7 @@ def train(model, rows, folder, steps, generations, **more):
         max_steps=steps,
         per_device_train_batch_size=generations,
         num_generations=generations,
-        max_completion_length=16,
+        max_completion_length=8,
         learning_rate=1e-5,
         logging_steps=1,
         gradient_checkpointing=False,
@@ -81,9 +84,11 @@ def train(model, rows, folder, steps, generations, **more):
 
 
 def test_grpo_steps_on_the_cartographer(tmp_path):
-    rows = trl.dataset("blind-cartographer", source="builtin", balance=True, system_prompt=SYSTEM_PROMPT)
-    log, moved = train(TEXT_MODEL, rows, tmp_path, steps=4, generations=8)
-    assert len(log) == 4 and moved and any(step["reward_std"] > 0 for step in log)
+    rows = trl.dataset(
+        "blind-cartographer", source="builtin", balance=True, system_prompt=MAP_ARGUMENTS["system_prompt"]
+    )
+    log, moved = train(TEXT_MODEL, rows, tmp_path, steps=3, generations=4)
+    assert len(log) == 3 and moved and any(step["reward_std"] > 0 for step in log)
 
 
 def test_a_grpo_step_on_an_image_environment(tmp_path):

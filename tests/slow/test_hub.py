@@ -47,7 +47,7 @@ def handler_for(content):
                 )
             elif path.startswith(f"/api/datasets/{REPO}"):
                 body = {"id": REPO, "sha": COMMIT, "siblings": [{"rfilename": entry["path"]}]}
-            payload = body if isinstance(body, bytes) else json.dumps(body).encode()
+            payload = body if isinstance(body, bytes) else json.dumps(body or {}).encode()
             self.send_response(404 if body is None else 200)
             headers = {"Content-Length": len(payload), "ETag": f'"{entry["oid"]}"', "X-Repo-Commit": COMMIT}
             for name, value in (headers | ({"X-Error-Code": "EntryNotFound"} if body is None else {})).items():

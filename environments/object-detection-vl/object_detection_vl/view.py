@@ -19,7 +19,7 @@ _FORMAT_TRIALS = 300  # rollouts that are scored again in the other box formats
 _FAR_HIGHER = 0.15
 _MAX_DRAWN_BOXES = 300
 _NOT_IN_TRUTH = "(other labels)"
-_LABEL_COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#b8860b", "#5b3fa8")
+_LABEL_COLOURS = ("#ff0080", "#0072ff", "#00a651", "#8a2be2", "#ff7a00", "#00a5b5")
 
 
 def _outcomes(rollout: Rollout, answer: Answer | None, truth: Truth) -> list[tuple[str, Any, str]]:
@@ -133,21 +133,14 @@ class DetectionView(View):
             image = example.image
             assert image is not None
             pen = ImageDraw.Draw(image)
+            named = set()  # naming every box would bury the picture
             for one in example.truth:
-                box = (np.array(one["bbox_2d"]) * (image.size * 2) / GRID).tolist()
-                colour = (
-                    "#888888" if one.get("ignore") else _LABEL_COLOURS[labels.index(one["label"]) % len(_LABEL_COLOURS)]
-                )
-                pen.rectangle(box, outline=colour, width=2)
-                if len(labels) > 1:
-                    pen.text(
-                        box[:2],
-                        one["label"],
-                        colour,
-                        ImageFont.load_default(10),
-                        "ld",
-                        stroke_width=2,
-                        stroke_fill="white",
-                    )
+                box = (np.array(one["bbox_2d"]) * (image.size * 2) / GRID + (-2, -2, 1, 1)).tolist()
+                colour = _LABEL_COLOURS[labels.index(one["label"]) % len(_LABEL_COLOURS)]
+                pen.rectangle(box, outline="#888888" if one.get("ignore") else colour, width=2)
+                if len(labels) > 1 and (one["label"] not in named or len(labels) > len(_LABEL_COLOURS)):
+                    named.add(one["label"])
+                    font = ImageFont.load_default(11)
+                    pen.text(box[:2], one["label"], colour, font, "ld", stroke_width=2, stroke_fill="white")
             tiles.append((image, f"{example.id}\n{len(example.truth)} to find"))
         return tiles

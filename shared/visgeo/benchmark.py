@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 from importlib.metadata import entry_points
 from typing import Any
@@ -82,7 +82,7 @@ class Benchmark:
                 config.dataset_repo_id,
                 error.reason,
             )
-            return Loaded(self, builtin, data, fallback=True)
+            return Loaded(self, builtin, replace(data, fallback=True))
 
     def grade(self, reply: str, truth: Any, options: Options) -> tuple[dict[str, float], bool]:
         """The scores, and whether an answer could be read at all."""
@@ -100,7 +100,6 @@ class Loaded:
     benchmark: Benchmark
     config: Config
     data: Data
-    fallback: bool = False  # the built-in data stands in for a hub that was not reached
 
     @cached_property
     def arguments(self) -> dict[str, Any]:
@@ -132,7 +131,7 @@ class Loaded:
             "dataset": split.origin.dataset,
             "revision": split.origin.revision,
             "variant": split.origin.variant,
-            "fallback": self.fallback,
+            "fallback": self.data.fallback,
             "scoring_version": self.benchmark.scoring_version,
         }
         return Examples(split, self.config, info)[: self.config.limit(subset)]
@@ -149,6 +148,8 @@ class Loaded:
     @cached_property
     def blind_reply(self) -> str:
         """The best constant answer. It is fitted on train data, whatever part of that the run is limited to."""
+        if self.data.blind_reply is not None:
+            return self.data.blind_reply
         limits = dict.fromkeys(self.config.model_fields_set.intersection(self.config.TRAIN_LIMITS))
         whole = self.benchmark.open(self.arguments | limits, Problems()) if limits else self
         return self.benchmark.blind_reply(whole.nonempty("train")[:_BLIND_FIT_SIZE])

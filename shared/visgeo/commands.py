@@ -82,7 +82,7 @@ def run_rescore(options: Namespace) -> None:
         raise VisgeoError(f"{options.run} holds {1 + len(others)} runs. Name one, such as {run.folder}.")
     rescore(run, options.env_args, options.output)
     terminal.print_runs(summarise(find_runs([options.output])))
-    print(printable(f"\nWrote {options.output}"))
+    print(f"\nWrote {printable(options.output)}")
 
 
 def run_export(options: Namespace) -> None:

@@ -58,6 +58,8 @@ class Data:
     eval: Split
     train: Callable[[], Split]
     labels: Sequence[str] = ()
+    blind_reply: str | None = None  # where it was fitted beforehand, as for an export
+    fallback: bool = False  # the built-in data stands in for a hub that was not reached
 
 
 def chat_messages(text: str, image_url: str | None, system_prompt: str | None) -> list[Message]:

@@ -1,4 +1,4 @@
-"""The fuzz targets on their seeds with seeded damage, and on what `make fuzz` has found."""
+"""The fuzz targets on their seeds with seeded damage. What `make fuzz` finds belongs here too."""
 
 import random
 
@@ -7,8 +7,6 @@ import pytest
 from tests.fuzz.targets import TARGETS
 from tests.support import worst_cases
 from visgeo.benchmark import find
-
-FINDINGS = []
 
 
 @pytest.mark.parametrize("name", TARGETS)
@@ -22,11 +20,6 @@ def test_damage_gives_a_score_or_a_clear_error(name):
             target(
                 seed[:at] + rng.choice((b"", b"-", b"[", b'"', b"9e99", b"\xff", b"\n")) + seed[at + rng.randrange(3) :]
             )
-
-
-@pytest.mark.parametrize(("name", "raw"), FINDINGS)
-def test_findings(name, raw):
-    TARGETS[name][0](raw)
 
 
 @pytest.mark.parametrize("name", worst_cases.TRUTHS)

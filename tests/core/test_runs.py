@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from unittest.mock import ANY
 
 import pytest
 
@@ -27,6 +28,7 @@ def test_api_errors_are_left_out_of_every_score(tmp_path):
     (report,) = figures(save_run(tmp_path, MAP, {"size": 4}, answer, rollouts=2))
     assert report["counts"]["api_error"] == 3
     assert report["metrics"]["reward"].items() >= {"mean": 1, "n": 3}.items()
+    assert "the reward is 0.625" in report["notes"][0]
     assert report["pass_at_k"]["pass@2"]["n"] == 2
 
 
@@ -42,6 +44,18 @@ def test_an_interrupted_run_reports_what_it_has(tmp_path):
     (report,) = figures(tmp_path)
     assert report["counts"]["rollouts"] == 4
     assert "4 of 5" in report["notes"][0] and "cut off" in report["notes"][1]
+
+
+def test_a_run_resumed_with_other_arguments_is_not_averaged_in_silence(tmp_path):
+    runs = [{}, {"system_prompt": "Look."}, {"partial_credit": True}]
+    saved = [
+        save_run(tmp_path / str(at), "curvebench-hard", {"size": 1} | more, with_image=False)
+        for at, more in enumerate(runs)
+    ]
+    data.write(tmp_path / "all/results.jsonl", "".join((folder / "results.jsonl").read_text() for folder in saved))
+    exact, graded = figures(tmp_path / "all")
+    assert (exact["counts"]["rollouts"], graded["counts"]["rollouts"]) == (2, 1)
+    assert "mixes" in exact["notes"][0] and "arguments changed" in exact["notes"][1]
 
 
 def test_a_rollout_saved_twice_counts_once(tmp_path):
@@ -142,7 +156,8 @@ def test_the_report_names_a_better_box_format_and_rescore_applies_it(tmp_path, c
 
     visgeo("rescore", original, "-a", {"box_format": "yxyx_1000"}, "-o", tmp_path / "new")
     (report,) = figures(tmp_path / "new")
-    assert (report["metrics"]["reward"]["mean"], report["coco"]["AP"], report["notes"]) == (1, pytest.approx(1), [])
+    assert (report["metrics"]["reward"]["mean"], report["coco"]["AP"], report["notes"]) == (1, pytest.approx(1), [ANY])
+    assert "scored again" in report["notes"][0]
     assert json.loads((tmp_path / "new/metadata.json").read_text())["avg_reward"] == 1
     assert before == {path: path.read_bytes() for path in original.iterdir()}
 

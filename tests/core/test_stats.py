@@ -45,6 +45,10 @@ def test_few_or_equal_values_never_look_certain():
     assert paired_difference([1])[1] > 0.05 and estimate([]) is None
 
 
+def test_a_small_steady_gain_is_real_but_not_on_five_examples():
+    assert paired_difference([0.08] * 20)[1] < 0.001 and paired_difference([0.08] * 5)[1] > 0.05
+
+
 def test_pass_at_k():
     assert pass_at(2, np.array([4, 4, 4, 1]), np.array([0, 1, 3, 1])).mean == pytest.approx((0 + 0.5 + 1) / 3)
 

@@ -102,6 +102,16 @@ def test_export_refuses_a_folder_that_holds_something_else(tmp_path, capsys):
     assert "holds other files" in capsys.readouterr().err
 
 
+def test_an_export_remembers_its_fallback_and_its_floor(tmp_path):
+    export(tmp_path, "blind-cartographer", {"bbox": [0, 20, 120, 70], "balance": True})
+    loaded = find("blind-cartographer").open({"source": tmp_path, "logprobs": True})
+    assert loaded.examples().info["fallback"] and loaded.blind_reply == r"\boxed{1}"
+    shard = next(tmp_path.glob("data/eval*"))
+    pq.write_table(pq.read_table(shard).slice(0, 3), shard)
+    with pytest.raises(ValueError, match="3 eval rows, not the 39"):
+        find("blind-cartographer").open({"source": tmp_path})
+
+
 def test_an_export_keeps_what_is_fixed_in_its_rows(tmp_path):
     export(tmp_path, arguments=SMALL | {"box_format": "xyxy_pixels"})
     benchmark = find("object-detection-vl")

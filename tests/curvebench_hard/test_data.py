@@ -39,6 +39,13 @@ def test_the_first_twenty_are_a_fair_mix_with_one_prompt(tmp_path, layout):
     assert {one.info["category"] for one in examples(source=source, split="maze")} == {"maze"}
 
 
+def test_a_picture_in_both_splits_is_left_out_of_train(tmp_path, caplog):
+    for split, count in (("combined-00000-of-00001", 1), ("train", 3)):
+        data.write_parquet(tmp_path / f"{split}.parquet", data.curve_rows({"maze": count}))
+    assert sorted(one.id for one in examples("train", source=tmp_path)) == ["maze/1.png", "maze/2.png"]
+    assert "left out" in caplog.text
+
+
 def test_the_easy_sets_splits(tmp_path):
     row = {"image": data.image_cell(data.circles()), "num_nodes": 99, "tree": data.NESTED_TREE}
     for split, count in {"total_test": 2, "total_train": 5, "level_1_test": 1, "level_1_train": 3}.items():

@@ -25,7 +25,7 @@ class CartographerConfig(Config):
         None,
         gt=0,
         le=180,
-        description="Side of a held-out region in degrees; 20 for the whole globe by default",
+        description="Side of a held-out region in degrees; by default 1/18 of the map, and 4 cells or more",
     )
     balance: bool = Field(False, description="Even out land and water in train")
     bbox: Bounds | None = Field(None, description="[west, south, east, north]; west > east crosses the antimeridian")

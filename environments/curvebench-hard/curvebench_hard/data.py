@@ -9,7 +9,7 @@ import numpy as np
 from curvebench_hard import drawings, generator
 from curvebench_hard.config import EASY_REPO, HARD_REPO, CurveConfig
 from curvebench_hard.truth import checked_edges, question
-from visgeo.errors import Problems, VisgeoError, suggestion
+from visgeo.errors import Problems, VisgeoError, log, suggestion
 from visgeo.examples import Data, Origin, Question, Split
 from visgeo.images import as_sent
 from visgeo.sampling import interleaved, stratified
@@ -44,9 +44,19 @@ def load(config: CurveConfig, problems: Problems) -> Data:
         found = Problems()
         train = _from_tables(config, tables, train_name, found)
         found.raise_errors()
-        return train
+        held_out = set(map(partial(_identity, evaluation), range(evaluation.count)))
+        kept = [index for index in range(train.count) if _identity(train, index) not in held_out]
+        if len(kept) < train.count:
+            log.warning(
+                "%d train pictures have the name and tree of an eval one, and are left out.", train.count - len(kept)
+            )
+        return train.select(kept)
 
     return Data("CurveBench table", evaluation, own_train)
+
+
+def _identity(split: Split, index: int) -> tuple[str, str]:
+    return split.id_at(index), str(split.question_at(index).truth)
 
 
 def _guess_format(config: CurveConfig) -> str:

@@ -55,9 +55,11 @@ class DetectionView(View):
         self._tallies: dict[str, dict[str, list[int]]] = defaultdict(dict)
         self._rewards: dict[str, list[float]] = {name: [] for name in BOX_FORMATS}
         self._box_format = ""
+        self._knows_originals = False
 
     def measure(self, rollout: Rollout) -> dict[str, Any]:
         answer, truth = answer_in(rollout.reply, rollout.options), read_truth(rollout.truth)
+        self._knows_originals = "original_size" in rollout.info
         size = rollout.info.get("original_size") or rollout.options["image_size"]
         self._coco.add(rollout.info["id"], rollout.truth, answer, size)
         for label in (*truth.labels, *rollout.info["variant"]["labels"]):
@@ -85,7 +87,8 @@ class DetectionView(View):
                 "extras": int(extras.sum()),
                 "misses": int(misses.sum()),
             }
-        note = "Replies give no confidence, so boxes rank in the order given. Sizes are areas in the original image."
+        note = "Replies give no confidence, so boxes rank in the order given. Sizes are box areas in the "
+        note += "original image." if self._knows_originals else "image as sent."
         if len(self._coco.images) < len(rows):
             note += f" Computed on the first {len(self._coco.images):,} rollouts."
         return [

@@ -19,7 +19,7 @@ def _quoted(value: Any) -> str:
     return "    " + json.dumps(value, indent=2, ensure_ascii=False).replace("\n", "\n    ")
 
 
-def write_card(manifest: dict[str, Any], summary: str, fallback: bool) -> str:
+def write_card(manifest: dict[str, Any], summary: str) -> str:
     subsets = {name: subset for name, subset in manifest["subsets"].items() if subset["rows"]}
     licences = sorted({subset["origin"]["licence"] for subset in subsets.values()})
     front_matter = {
@@ -39,7 +39,7 @@ def write_card(manifest: dict[str, Any], summary: str, fallback: bool) -> str:
         f"{manifest['format_version']}), for scoring version {manifest['scoring_version']}. {_USE[manifest['format']]}",
         *(
             ["The hub was not reached, so this is the built-in data and not the published benchmark."]
-            if fallback
+            if manifest["fallback"]
             else []
         ),
         "## Arguments",

@@ -14,7 +14,7 @@ MANIFEST = ".visgeo-export.json"  # hidden, or `datasets` would take it for data
 FORMAT_VERSION = 1
 
 _SOURCE_ARGUMENTS = ("source", "dataset_repo_id", "revision")
-_FREE_ARGUMENTS = ("source", "size", "train_size", "system_prompt", "starts_in_think")
+_FREE_ARGUMENTS = ("source", "size", "train_size", "system_prompt", "starts_in_think", "logprobs")
 
 ConfigT = TypeVar("ConfigT", bound=Config)
 
@@ -54,7 +54,8 @@ def load(config: ConfigT, environment: str) -> tuple[ConfigT, Data]:
             )
     splits = {subset: _split(folder, subset, saved) for subset, saved in manifest["subsets"].items()}
     empty = next(iter(splits.values())).select([])
-    data = Data("visgeo export", splits.get("eval", empty), lambda: splits.get("train", empty), manifest["labels"])
+    known = {name: manifest[name] for name in ("labels", "blind_reply", "fallback")}
+    data = Data("visgeo export", splits.get("eval", empty), lambda: splits.get("train", empty), **known)
     return config.parse(saved | config.given()), data
 
 
@@ -63,6 +64,10 @@ def _split(folder: Path, subset: str, saved: dict[str, Any]) -> Split:
     if missing := [path for path in paths if not path.is_file()]:
         raise VisgeoError(f"{folder} lacks {missing[0].name}. Run the same `visgeo export` again to finish it.")
     table = ParquetTable(paths, str(folder))
+    if len(table) != saved["rows"]:
+        raise VisgeoError(
+            f"{folder} has {len(table):,} {subset} rows, not the {saved['rows']:,} exported. Export again."
+        )
     ids = table.column("id")
 
     def question_at(row: int) -> Question:

@@ -28,6 +28,14 @@ def _shard_rows(examples: Examples) -> int:
     return min(most, max(fewest, len(examples) // _WANTED_SHARDS))
 
 
+def _blind_reply(loaded: Loaded) -> str | None:
+    """Fitted now, because the exported rows may be a skewed part of train, or none of it."""
+    try:
+        return loaded.blind_reply
+    except VisgeoError:
+        return None
+
+
 def _manifest(loaded: Loaded, subsets: dict[str, Examples], export_format: str) -> dict[str, Any]:
     described = {
         name: {
@@ -44,6 +52,8 @@ def _manifest(loaded: Loaded, subsets: dict[str, Examples], export_format: str) 
         "scoring_version": loaded.benchmark.scoring_version,
         "arguments": loaded.arguments,
         "labels": list(loaded.data.labels),
+        "fallback": loaded.data.fallback,
+        "blind_reply": _blind_reply(loaded) if export_format == "hf" else None,
         "subsets": described,
     }
     return json.loads(json.dumps(manifest))
@@ -107,5 +117,5 @@ def export(
     if export_format == "verl":
         write_file(folder / "reward.py", "from visgeo.adapters.verl import compute_score  # noqa: F401\n")
     # Last, so that a card marks a finished export.
-    write_file(folder / "README.md", write_card(manifest, benchmark.summary, loaded.fallback))
+    write_file(folder / "README.md", write_card(manifest, benchmark.summary))
     return {name: len(examples) for name, examples in subsets.items()}

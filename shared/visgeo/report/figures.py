@@ -47,7 +47,9 @@ def runs_json(summaries: Sequence[Summary]) -> dict[str, Any]:
             "model": summary.run.model,
             "arguments": info.get("arguments", {}),
             "sampling": summary.run.settings.sampling,
-            "data": {name: info.get(name) for name in ("source", "dataset", "revision", "variant", "fallback")},
+            "data": {
+                name: info.get(name) for name in ("source", "dataset", "revision", "variant", "subset", "fallback")
+            },
             "scoring_version": info["scoring_version"],
             "counts": summary.counts,
             "tokens": dict(summary.tokens),

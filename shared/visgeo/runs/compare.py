@@ -4,14 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
 from visgeo.errors import VisgeoError
 from visgeo.report.view import Cell, Table
 from visgeo.runs.stats import estimate, paired_difference
-from visgeo.runs.summary import Summary, data_identity
+from visgeo.runs.summary import Summary, data_identity, reward_options
 
 
 @dataclass(frozen=True)
@@ -22,16 +21,12 @@ class Comparison:
     flipped: dict[str, dict[str, list[str]]]  # by pair: the examples that only one of the two passes
 
 
-def _reward_options(summary: Summary) -> dict[str, Any]:
-    return {name: summary.info["score_options"][name] for name in summary.benchmark.config.REWARD_OPTIONS}
-
-
 def _refuse_unlike(one: Summary, other: Summary) -> None:
-    for describe in (lambda summary: data_identity(summary.info), _reward_options):
-        mine, theirs = describe(one), describe(other)
+    for describe in (data_identity, reward_options):
+        mine, theirs = describe(one.info), describe(other.info)
         for name in mine | theirs:
             if mine.get(name) != theirs.get(name):
-                scoring = describe is _reward_options or name == "scoring_version"
+                scoring = describe is reward_options or name == "scoring_version"
                 raise VisgeoError(
                     f"The runs differ in {'scoring' if scoring else 'data'}: {name} is {mine.get(name)!r} in "
                     f"{one.run.folder} and {theirs.get(name)!r} in {other.run.folder}. "

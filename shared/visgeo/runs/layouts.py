@@ -21,13 +21,14 @@ class Settings(NamedTuple):
     examples: int | None = None
     rollouts_per_example: int | None = None
     sampling: Record | None = None
+    rescored_with: Record | None = None
 
 
 class ForeignRecord(Exception):
     """The rollout is of an environment that is not built on visgeo."""
 
 
-def _json_or_empty(path: Path) -> Record:
+def json_or_empty(path: Path) -> Record:
     try:
         document = read_json(path)
     except VisgeoError:
@@ -56,8 +57,10 @@ class Classic:
     settings_file = "metadata.json"
 
     def settings(self, folder: Path) -> Settings:
-        saved = _json_or_empty(folder / self.settings_file)
-        return Settings(*map(saved.get, ("model", "num_examples", "rollouts_per_example", "sampling_args")))
+        saved = json_or_empty(folder / self.settings_file)
+        return Settings(
+            *map(saved.get, ("model", "num_examples", "rollouts_per_example", "sampling_args", "rescored_with"))
+        )
 
     def slot(self, record: Record) -> Any:
         """What the framework counts rollouts by."""
@@ -96,9 +99,11 @@ class V1:
     settings_file = "configs/resolved/eval.json"
 
     def settings(self, folder: Path) -> Settings:
-        saved = _json_or_empty(folder / self.settings_file)
+        saved = json_or_empty(folder / self.settings_file)
         # num_tasks is only an upper limit, so it does not tell whether the run finished.
-        return Settings(saved.get("model"), None, saved.get("num_rollouts"), saved.get("sampling"))
+        return Settings(
+            saved.get("model"), None, saved.get("num_rollouts"), saved.get("sampling"), saved.get("rescored_with")
+        )
 
     def slot(self, record: Record) -> Any:
         return record["task"].get("key") or record["task"]["data"]["idx"]

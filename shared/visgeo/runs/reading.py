@@ -72,6 +72,9 @@ class Run:
         counts, settings = self.counts, self.settings
         expected = (settings.examples or 0) * (settings.rollouts_per_example or 0)
         notes = []
+        if settings.rescored_with is not None:
+            changes = json.dumps(settings.rescored_with)
+            notes.append(f"The replies were scored again, with {changes}. The prompts are the original run's.")
         if counts["read"] + counts["foreign"] < expected:
             notes.append(
                 f"The run is incomplete: interrupted, or still going, at {counts['read']:,} of {expected:,} rollouts."
@@ -111,7 +114,7 @@ def find_runs(paths: Sequence[Path]) -> list[Run]:
         return [max(runs, key=lambda run: run.path.stat().st_mtime)]
     found: dict[Path, Run] = {}
     for path in paths:
-        is_run_file = any(path.name in (layout.results, layout.settings_file) for layout in LAYOUTS)
+        is_run_file = path.name in (Classic.results, Classic.settings_file, V1.results)
         runs = _runs_under(path.parent if is_run_file and path.is_file() else path)
         if not runs:
             cause = "is not a run: it holds no results.jsonl or traces.jsonl" if path.exists() else "does not exist"

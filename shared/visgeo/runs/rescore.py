@@ -11,8 +11,8 @@ from typing import Any
 
 from visgeo.benchmark import Benchmark, find
 from visgeo.errors import VisgeoError, log, suggestion
-from visgeo.files import PARTIAL_SUFFIX, read_json, write_file
-from visgeo.runs.layouts import Classic
+from visgeo.files import PARTIAL_SUFFIX, write_file
+from visgeo.runs.layouts import Classic, json_or_empty
 from visgeo.runs.reading import Run
 
 
@@ -55,10 +55,8 @@ def _write_results(run: Run, changes: Mapping[str, Any], target: Path) -> dict[s
 
 
 def _write_settings(run: Run, changes: Mapping[str, Any], totals: dict[str, list[float]], folder: Path) -> None:
-    source = run.folder / run.layout.settings_file
-    if not source.is_file():
-        return
-    settings = read_json(source) | {"rescored_from": str(run.folder), "rescored_with": dict(changes)}
+    settings = json_or_empty(run.folder / run.layout.settings_file)
+    settings |= {"rescored_from": str(run.folder), "rescored_with": settings.get("rescored_with", {}) | dict(changes)}
     if isinstance(run.layout, Classic):
         means = {name: fmean(values) for name, values in totals.items()}
         settings["env_args"] = settings.get("env_args", {}) | dict(changes)

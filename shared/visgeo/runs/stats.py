@@ -56,14 +56,18 @@ def paired_difference(differences: ArrayLike) -> tuple[Estimate, float]:
     """The mean of per-example differences in [-1, 1], and its two-sided p-value.
 
     As in Agresti and Min (2005), half a win, half a loss and one tie are added to keep small samples honest.
+    For graded rewards, a win is as large as the largest difference.
     """
     values = np.asarray(differences, dtype=float)
     n = len(values) + 2
     centre = float(values.sum()) / n
-    error = math.sqrt(((float(np.sum(values**2)) + 1) / n - centre**2) / n)
+    win = float(np.abs(values).max()) if np.abs(values).max() > 1e-9 else 1.0
+    error = math.sqrt(((float(np.sum(values**2)) + win**2) / n - centre**2) / n)
+    # No test can be surer than the chance that all the differences fall on one side.
+    p_value = min(1.0, max(math.erfc(abs(centre) / error / 2**0.5), 2 * 0.5 ** int(np.count_nonzero(values))))
     mean = float(values.mean())
     low, high = max(-1.0, centre - Z_95 * error), min(1.0, centre + Z_95 * error)
-    return Estimate(mean, min(low, mean), max(high, mean), len(values)), math.erfc(abs(centre) / error / 2**0.5)
+    return Estimate(mean, min(low, mean), max(high, mean), len(values)), p_value
 
 
 def pass_at(k: int, tries: NDArray[np.intp], passes: NDArray[np.intp]) -> Estimate | None:

@@ -42,6 +42,13 @@ def data_identity(info: dict[str, Any]) -> dict[str, Any]:
     )
 
 
+def reward_options(info: dict[str, Any]) -> dict[str, Any]:
+    """What runs must share for their rewards to mean the same."""
+    config = find(info["environment"]).config
+    saved = info.get("score_options", {})
+    return {name: saved.get(name, config.model_fields[name].default) for name in config.REWARD_OPTIONS}
+
+
 class Summary:
     """The rollouts of one run that are on the same data."""
 
@@ -59,6 +66,7 @@ class Summary:
         self._columns: dict[str, list[Any]] = defaultdict(list)
         self._blind_rewards: list[float] = []
         self._metrics: list[str] = []
+        self._arguments_vary = False
 
     @cached_property
     def _blind(self) -> str | VisgeoError:
@@ -72,6 +80,7 @@ class Summary:
         if not self._metrics:
             self.info = rollout.info
             self._metrics = ["reward", *self.benchmark.weights(rollout.options)]
+        self._arguments_vary |= rollout.info.get("arguments") != self.info.get("arguments")
         if rollout.info["id"] not in self.example_ids:
             self.example_ids[rollout.info["id"]] = len(self.example_ids)
             self._truth_hashes.append(hash(json.dumps(rollout.truth)))
@@ -117,6 +126,12 @@ class Summary:
     @property
     def all_notes(self) -> list[str]:
         notes = list(self.notes)
+        if self.info.get("subset") == "train":
+            notes.append("This run is on the train examples, not on the eval set.")
+        if self._arguments_vary:
+            notes.append(
+                "The arguments changed during the run, as when it is resumed with others. The first are shown."
+            )
         if self.info.get("fallback"):
             notes.append(
                 "The hub was not reached, so the data is built-in: these are not the published benchmark's numbers."
@@ -127,6 +142,9 @@ class Summary:
             )
         if errors := self.counts["api_error"]:
             notes.append(f"{errors:,} rollout(s) ended in an API error. They are left out of every score.")
+            if self._example:
+                lowest = float(self.rows["reward"].sum()) / len(self.entries)
+                notes[-1] += f" If the model caused them, as it may with empty replies, the reward is {lowest:.3f}."
         if self._example and not isinstance(self._blind, str):
             notes.append(f"There is no blind floor, because its train data can't be loaded: {self._blind}")
         return notes
@@ -152,7 +170,7 @@ def _summarise(run: Run) -> list[Summary]:
     parts: dict[str, Summary] = {}
     for offset, _, rollout in run.lines():
         try:
-            key = json.dumps(data_identity(rollout.info), sort_keys=True)
+            key = json.dumps([data_identity(rollout.info), reward_options(rollout.info)], sort_keys=True)
             if key not in parts:
                 parts[key] = Summary(run, rollout.info)
             parts[key].add(offset, rollout)
@@ -165,7 +183,7 @@ def _summarise(run: Run) -> list[Summary]:
     for part in parts.values():
         part.notes = run.notes()
         if per_environment[part.benchmark.name] > 1:
-            part.notes.append("The run mixes data or scoring versions. Each part is shown by itself.")
+            part.notes.append("The run mixes data or ways of scoring. Each part is shown by itself.")
     return list(parts.values())
 
 

@@ -8,8 +8,9 @@ from unittest.mock import ANY
 import pytest
 
 from tests.support import data
-from tests.support.commands import figures, run, saved_rows, visgeo
+from tests.support.commands import ENVIRONMENTS, ROOT, figures, run, saved_rows, visgeo
 from tests.support.saved_runs import API_ERROR, save_run, true_reply
+from visgeo import cli
 from visgeo.report import page
 
 MAP = "blind-cartographer"
@@ -176,3 +177,17 @@ def test_help_and_version_import_nothing_heavy():
     for flag in ("--help", "--version"):
         finished = run(sys.executable, "-X", "importtime", "-m", "visgeo", flag)
         assert "visgeo" in finished.stdout and not any(name in finished.stderr for name in ("numpy", "pydantic", "PIL"))
+
+
+@pytest.mark.parametrize("name", ENVIRONMENTS)
+def test_a_rollout_with_any_value_lost_gives_a_report_or_a_clear_error(name, tmp_path, capsys):
+    row = saved_rows(ROOT / "tests/releases/0.1.0/runs" / name)[0]
+    statuses = set()
+    for key in row["info"]:
+        without = {other: value for other, value in row["info"].items() if other != key}
+        for number, info in enumerate((without, without | {key: [None]})):
+            folder = data.write(tmp_path / f"{key}{number}/results.jsonl", json.dumps(row | {"info": info})).parent
+            for command in ("report", "rescore"):
+                statuses.add(status := cli.main([command, str(folder), "-o", f"{folder}-{command}"]))
+                assert capsys.readouterr().err.count("visgeo: error:") == status
+    assert statuses == {0, 1}

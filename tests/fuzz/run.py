@@ -1,5 +1,6 @@
 """Runs atheris on each target: `python -m tests.fuzz.run SECONDS [TARGET...]`. Findings land in crash-* files."""
 
+import logging
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,7 @@ def fuzz(name, seconds):
 
         for package in OURS[1:]:
             __import__(f"{package}.benchmark")
+    logging.disable(logging.WARNING)
     target, seeds = TARGETS[name]
     with tempfile.TemporaryDirectory() as folder:
         for index, seed in enumerate(seeds()):

@@ -1,7 +1,6 @@
 """Every parser that we wrote, as a function of bytes. Each raises only where the parser has a bug."""
 
 import json
-import logging
 import tempfile
 from contextlib import suppress
 from functools import cache, partial
@@ -19,6 +18,7 @@ from tests.support import data
 from tests.support.worst_cases import TRUTHS
 from visgeo.benchmark import find
 from visgeo.errors import Problems, VisgeoError
+from visgeo.report.page import runs_page
 from visgeo.runs.reading import find_runs
 from visgeo.runs.summary import summarise
 
@@ -27,7 +27,6 @@ RELEASED_RUN = Path(__file__).parents[1] / "releases/0.1.0/runs/blind-cartograph
 
 @cache
 def _scratch():
-    logging.getLogger("visgeo").setLevel(logging.ERROR)
     return tempfile.TemporaryDirectory()
 
 
@@ -69,8 +68,7 @@ def points_csv(raw):
 def saved_run(raw):
     folder = data.write(Path(_scratch().name, "run/results.jsonl"), raw).parent
     with suppress(VisgeoError):
-        for summary in summarise(find_runs([folder])):
-            assert summary.blocks is not None
+        assert "</html>" in runs_page(summarise(find_runs([folder])))
 
 
 @cache

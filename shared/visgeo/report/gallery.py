@@ -25,8 +25,9 @@ def cards(summary: Summary) -> Iterator[tuple[Entry, Rollout, Card]]:
     for entry in _most_telling_first(summary.entries):
         rollout = summary.run.rollout_at(entry.offset)
         try:
-            # A rollout that timed out before its question was made has nothing to draw.
-            card = summary.view.card(rollout) if "score_options" in rollout.info else Card()
+            with summary.run.explaining_damage(entry.offset):
+                # A rollout that timed out before its question was made has nothing to draw.
+                card = summary.view.card(rollout) if "score_options" in rollout.info else Card()
         except VisgeoError as error:
             card = Card(text=f"This rollout can't be drawn: {error}")
         yield entry, rollout, card

@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pydantic import BaseModel
+
 from visgeo.answers import content_text, reply_text
 from visgeo.errors import VisgeoError
 from visgeo.examples import image_url_in
@@ -28,6 +30,20 @@ class ForeignRecord(Exception):
     """The rollout is of an environment that is not built on visgeo."""
 
 
+class _SavedInfo(BaseModel, strict=True):
+    """What the core reads of every rollout's `info`. One that failed before its question was made has no options."""
+
+    environment: str
+    source: str
+    dataset: Any
+    revision: Any
+    scoring_version: int
+    id: str = ""
+    variant: Record = {}
+    arguments: Record = {}
+    score_options: Record = {}
+
+
 def json_or_empty(path: Path) -> Record:
     try:
         document = read_json(path)
@@ -40,6 +56,7 @@ def _ours(info: Any) -> Record:
     info = json.loads(info) if isinstance(info, str) else info
     if not isinstance(info, dict) or not {"environment", "scoring_version"} <= info.keys():
         raise ForeignRecord
+    _SavedInfo.model_validate(info)
     return info
 
 

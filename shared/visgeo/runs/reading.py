@@ -4,16 +4,18 @@ import json
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from tqdm import tqdm
 
-from visgeo.errors import VisgeoError
+from visgeo.errors import VisgeoError, brief
 from visgeo.runs.layouts import LAYOUTS, V1, Classic, ForeignRecord, Record
 from visgeo.runs.rollout import Rollout
 
 _USUAL_PLACES = ("outputs", "environments/*/outputs")
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 
 
 class Line(NamedTuple):
@@ -53,7 +55,7 @@ class Run:
                     seen[slot] += 1
                 except ForeignRecord:
                     self.counts["foreign"] += 1
-                except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError):
+                except _DAMAGE:
                     self.counts["broken"] += 1
                 else:
                     # As verifiers does when it resumes.
@@ -61,6 +63,20 @@ class Run:
                     self.counts["repeated" if repeated else "read"] += 1
                     if not repeated:
                         yield Line(offset, record, rollout)
+
+    @contextmanager
+    def explaining_damage(self, offset: int | None = None) -> Iterator[None]:
+        """Wraps the use of saved values that only their environment knows the form of."""
+        try:
+            yield
+        except VisgeoError:
+            raise
+        except _DAMAGE as error:
+            where = "" if offset is None else f", at byte {offset},"
+            raise VisgeoError(
+                f"{self.path} has a rollout{where} that is not as visgeo saves it ({brief(error)}). "
+                "Restore the file as it was written."
+            ) from error
 
     def rollout_at(self, offset: int) -> Rollout:
         with self.path.open("rb") as file:

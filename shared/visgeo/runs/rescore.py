@@ -28,7 +28,7 @@ def _write_results(run: Run, changes: Mapping[str, Any], target: Path) -> dict[s
     per_environment: dict[str, dict[str, Any]] = {}
     totals = defaultdict(list)
     with target.open("w", encoding="utf-8") as file:
-        for _, record, rollout in run.lines():
+        for offset, record, rollout in run.lines():
             benchmark, saved = find(rollout.info["environment"]), rollout.info.get("score_options", {})
             if benchmark.name not in per_environment:
                 per_environment[benchmark.name] = _own_changes(benchmark, changes, saved)
@@ -40,8 +40,9 @@ def _write_results(run: Run, changes: Mapping[str, Any], target: Path) -> dict[s
             }
             scores, stale = None, set()
             if rollout.error is None:
-                scores, info["readable"] = benchmark.grade(rollout.reply, rollout.truth, saved | own)
-                stale = set(benchmark.weights(saved))
+                with run.explaining_damage(offset):
+                    scores, info["readable"] = benchmark.grade(rollout.reply, rollout.truth, saved | own)
+                    stale = set(benchmark.weights(saved))
             for name, value in (scores or {"reward": 0.0}).items():
                 totals[name].append(value)
             run.layout.set_scores(record, info, scores, stale)

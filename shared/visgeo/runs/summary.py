@@ -159,26 +159,23 @@ class Summary:
         most = int(tries.max())
         ks = sorted({most, *(2**power for power in range(most.bit_length()))})
         at_k: dict[str, dict[str, Cell]] = {f"pass@{k}": {"value": pass_at(k, tries, passes)} for k in ks}
+        with self.run.explaining_damage():
+            own = self.view.blocks(rows)
         return [
             Table("metrics", "Metrics", metrics, "Means over examples, with 95% intervals clustered by example."),
             Table("pass_at_k", "pass@k", at_k, f"A rollout passes if its {self.benchmark.pass_metric} is 1."),
-            *self.view.blocks(rows),
+            *own,
         ]
 
 
 def _summarise(run: Run) -> list[Summary]:
     parts: dict[str, Summary] = {}
     for offset, _, rollout in run.lines():
-        try:
+        with run.explaining_damage(offset):
             key = json.dumps([data_identity(rollout.info), reward_options(rollout.info)], sort_keys=True)
             if key not in parts:
                 parts[key] = Summary(run, rollout.info)
             parts[key].add(offset, rollout)
-        except (KeyError, TypeError, AttributeError) as error:
-            raise VisgeoError(
-                f"{run.path} has a rollout, at byte {offset}, that lacks what visgeo saves ({error!r}). "
-                "Restore the file as it was written."
-            ) from None
     per_environment = Counter(part.benchmark.name for part in parts.values())
     for part in parts.values():
         part.notes = run.notes()

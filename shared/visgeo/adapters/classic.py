@@ -6,8 +6,10 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
+import pyarrow as pa
 import verifiers as vf
 from datasets import Dataset
+from datasets.fingerprint import Hasher
 from verifiers.utils.message_utils import normalize_messages
 
 from visgeo.adapters import classic_clients
@@ -18,6 +20,7 @@ from visgeo.examples import Example, Examples
 
 # Past this, a row only points at its example, so that a set of millions loads at once.
 _MAX_FILLED_ROWS = 20_000
+_BATCH_ROWS = 5_000
 # Rollouts of one example run close together, and share its encoded image.
 _CACHED_EXAMPLES = 512
 
@@ -30,14 +33,26 @@ def _origin_of(info: dict[str, Any]) -> tuple[str, str, int]:
     return info["source"], info["revision"], info["scoring_version"]
 
 
+def _pointer_rows(info: dict[str, Any], count: int) -> Dataset:
+    start = json.dumps(info)[:-1]
+    placeholder = [{"role": "user", "content": "(filled in for each rollout)"}]
+
+    def batch(indices: range) -> pa.RecordBatch:
+        pointers = [f'{start}, "index": {index}}}' for index in indices]
+        return pa.record_batch(
+            {"prompt": [placeholder] * len(indices), "answer": [""] * len(indices), "info": pointers}
+        )
+
+    table = pa.Table.from_batches(batch(range(count)[at : at + _BATCH_ROWS]) for at in range(0, count, _BATCH_ROWS))
+    # Left to itself, datasets would copy the whole table to hash it.
+    return Dataset(table, fingerprint=Hasher.hash([start, count]))
+
+
 def _rows(examples: Examples) -> Dataset:
     """Rows hold no image: `setup_state` adds it to the rollouts that are run."""
     count = len(examples)
     if count > _MAX_FILLED_ROWS:
-        start = json.dumps(examples.info)[:-1]
-        pointers = [f'{start}, "index": {index}}}' for index in range(count)]
-        placeholder = [{"role": "user", "content": "(filled in for each rollout)"}]
-        return Dataset.from_dict({"prompt": [placeholder] * count, "answer": [""] * count, "info": pointers})
+        return _pointer_rows(examples.info, count)
     columns: dict[str, list[Any]] = {"prompt": [], "answer": [], "info": []}
     for index, example in enumerate(examples):
         columns["prompt"].append(example.text_messages())

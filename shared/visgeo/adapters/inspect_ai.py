@@ -67,7 +67,8 @@ def register(benchmark: Benchmark, module: str) -> Callable[..., Task]:
             metadata=examples.info | {"arguments": loaded.arguments},
         )
 
-    make_task.__module__ = module
-    make_task.__name__ = make_task.__qualname__ = module.partition(".")[0]
+    make_task.__name__ = make_task.__qualname__ = package = module.partition(".")[0]
+    # Inspect's own guess at a module's package fails in an editable install whose distribution has another name.
+    make_task.__module__ = ""
     make_task.__doc__ = benchmark.summary
-    return task(make_task)
+    return task(name=f"{package}/{package}")(make_task)

@@ -1,5 +1,8 @@
 import numpy as np
 import pytest
+import rasterio
+import rasterio.shutil
+from rasterio.control import GroundControlPoint
 from rasterio.warp import transform_bounds
 
 from blind_cartographer import examples, is_land
@@ -104,11 +107,60 @@ NORTH_WEST = {(45, -135): 1, (45, -45): 1, (45, 45): 0, (45, 135): 0} | {(-45, l
         (QUARTERS[:, ::-1], (0, -90, 360, 90), "EPSG:4326"),
         (QUARTERS[::-1], (-180, 90, 180, -90), "EPSG:4326"),
         (QUARTERS, transform_bounds("EPSG:4326", "EPSG:3857", -180, -80, 180, 80), "EPSG:3857"),
+        (QUARTERS[:, ::-1], (0, -1.5e7, 40075016.7, 1.5e7), "EPSG:3857"),
     ],
-    ids=["plain", "no crs", "0 to 360", "south up", "mercator"],
+    ids=["plain", "no crs", "0 to 360", "south up", "mercator", "mercator past 180"],
 )
 def test_rasters(tmp_path, values, bounds, crs):
     assert places(data.write_raster(tmp_path / "map.tif", values, bounds, crs), resolution=90) == NORTH_WEST
+
+
+@pytest.fixture
+def two_bands(tmp_path):
+    with rasterio.open(data.write_raster(tmp_path / "one.tif", QUARTERS, (-180, -90, 180, 90))) as one:
+        profile = one.profile | {"count": 2}
+    with rasterio.open(tmp_path / "two.tif", "w", **profile) as raster:
+        raster.write(np.stack([1 - QUARTERS, QUARTERS]))
+    return tmp_path / "two.tif"
+
+
+@pytest.mark.parametrize(("name", "driver"), [("map.nc", "netCDF"), ("map.zarr", "Zarr")])
+def test_layer_picks_a_variable(two_bands, name, driver):
+    source = two_bands.with_name(name)
+    rasterio.shutil.copy(two_bands, source, driver=driver, **({"SINGLE_ARRAY": "NO"} if driver == "Zarr" else {}))
+    assert places(source, resolution=90, layer="Band2") == NORTH_WEST
+    with pytest.raises(ValueError, match="Band1, Band2.*layer"):
+        places(source, resolution=90)
+    with pytest.raises(ValueError, match="no layer 'band2'.*Band2"):
+        places(source, resolution=90, layer="band2")
+
+
+def test_layer_picks_a_band_and_is_recorded(two_bands):
+    assert places(two_bands, resolution=90, layer=2) == NORTH_WEST != places(two_bands, resolution=90)
+    assert examples(source=two_bands, layer=2)[0].info["variant"]["layer"] == 2
+    with pytest.raises(ValueError, match="from 1 to 2"):
+        places(two_bands, layer=3)
+    with pytest.raises(ValueError, match="Leave layer out"):
+        places("builtin", layer=2)
+
+
+@pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
+def test_control_points_place_a_raster(tmp_path):
+    diamond = [(0, 0, 0, 32), (0, 200, 32, 0), (200, 200, 0, -32), (200, 0, -32, 0)]
+    placed = {"gcps": [GroundControlPoint(*point) for point in diamond], "crs": "EPSG:4326"}
+    with rasterio.open(tmp_path / "scan.tif", "w", "GTiff", 200, 200, 1, dtype="uint8", **placed) as raster:
+        raster.write(np.repeat([1, 0], 100)[:, None].repeat(200, 1).astype(np.uint8), 1)
+    found = places(tmp_path / "scan.tif", resolution=10)
+    assert (found[15, 5], found[-15, -5]) == (1, 0) and (25, 25) not in found
+
+
+def test_a_mosaics_revision_follows_its_tiles(tmp_path):
+    revisions = set()
+    for values in (QUARTERS, 1 - QUARTERS):
+        tile = data.write_raster(tmp_path / "tile.tif", values, (-180, -90, 180, 90))
+        rasterio.shutil.copy(tile, tmp_path / "all.vrt", driver="VRT")
+        revisions.add(examples(source=tmp_path / "all.vrt")[0].info["revision"])
+    assert len(revisions) == 2
 
 
 def test_outside_and_nodata_are_left_out(tmp_path):

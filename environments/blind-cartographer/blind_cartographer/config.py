@@ -33,6 +33,7 @@ class CartographerConfig(Config):
     source_format: Literal["raster", "points", "grid"] | None = Field(
         None, description='Overrides the guess for a path; "grid" is a table like the hub dataset'
     )
+    layer: int | str | None = Field(None, description="Variable or band of your raster that holds the land")
     land_values: list[float] | None = Field(
         None, min_length=1, description="Values of your raster or labels that are land"
     )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from blind_cartographer import gridding, points, rasters, splits
+from blind_cartographer import gridding, points, raster_files, rasters, splits
 from blind_cartographer.config import DEFAULT_REPO, CartographerConfig
 from blind_cartographer.grid import Places, cell_centres, within
 from blind_cartographer.mask import MASK_VERSION, is_land
@@ -20,11 +20,13 @@ _RASTER_SUFFIXES = (".tif", ".tiff", ".vrt", ".nc", ".asc", ".img", ".jp2")
 
 
 def load(config: CartographerConfig, problems: Problems) -> Data:
-    path = _only_file(config.path) if config.path else None
+    path = _only_file(config.path, config.source_format) if config.path else None
     if config.source == "builtin":
         form = "land mask"
     else:
         form = "grid" if path is None else config.source_format or _guess_format(path)
+    if config.layer is not None and form != "raster":
+        raise VisgeoError(f"layer picks a part of a raster, and this source is read as {form}. Leave layer out.")
     if form == "points":
         assert path is not None
         places, origin = _points(config, path, problems)
@@ -43,6 +45,7 @@ def load(config: CartographerConfig, problems: Problems) -> Data:
     variant = {
         "resolution": None if form == "points" else config.resolution,
         "land_values": config.land_values,
+        **({} if config.layer is None else {"layer": config.layer}),
     }
     origin = Origin(origin.source, origin.dataset, origin.revision, variant, origin.licence)
     region = {"bbox": list(config.bbox)} if config.bbox else {}
@@ -60,11 +63,13 @@ def load(config: CartographerConfig, problems: Problems) -> Data:
     return Data(form, everything.select(evaluation), lambda: everything.select(train), labels)
 
 
-def _only_file(path: Path) -> Path:
-    """A folder stands for its parquet files, or for its one raster or CSV file."""
-    if not path.is_dir() or holds_tables(path):
+def _only_file(path: Path, form: str | None) -> Path:
+    """A folder stands for its parquet files, for its one raster or CSV file, or is itself a raster, as Zarr is."""
+    if not path.is_dir() or holds_tables(path) or path.suffix.lower() == ".zarr":
         return path
     files = [file for file in list_files(path) if file.suffix.lower() in (".csv", ".tsv", *_RASTER_SUFFIXES)]
+    if not files and form == "raster":
+        return path
     if len(files) != 1:
         raise VisgeoError(f"{path} holds {len(files)} raster or CSV files, and no parquet. Name the file to use.")
     return files[0]
@@ -76,13 +81,13 @@ def _guess_format(path: Path) -> str:
     return "points" if path.suffix.lower() in _TEXT_SUFFIXES else "raster"
 
 
-def _file_origin(path: Path) -> Origin:
-    return Origin("local", str(path), content_hash([path]))
+def _file_origin(path: Path, files: list[Path]) -> Origin:
+    return Origin("local", str(path), content_hash(files))
 
 
 def _table(config: CartographerConfig, path: Path | None, problems: Problems) -> tuple[Places, Origin]:
     if path is not None and not holds_tables(path):
-        return points.from_csv(path, config.land_values, problems), _file_origin(path)
+        return points.from_csv(path, config.land_values, problems), _file_origin(path, [path])
     tables = load_tables(config)
     only = len(tables.splits) == 1 and "dataset_split" not in config.model_fields_set
     table = tables.get(next(iter(tables.splits)) if only else config.dataset_split)
@@ -112,7 +117,7 @@ def _cells(config: CartographerConfig, form: str, path: Path | None, problems: P
         gridding.cross_check(table, origin.dataset)
         return gridding.nearest(table, lats, lons, config.resolution, problems), origin
     assert path is not None
-    values = rasters.sample(path, lats, lons)
+    values = rasters.sample(path, lats, lons, config.layer)
     known = ~np.isnan(values)
     kinds = np.unique(values[known])
     if config.land_values is None and not set(kinds[:3]) <= {0, 1}:
@@ -125,4 +130,4 @@ def _cells(config: CartographerConfig, form: str, path: Path | None, problems: P
             path,
             f"every cell is {'land' if land.any() else 'water'}. Check land_values and the nodata value.",
         )
-    return Places(lats, lons, land).where(known), _file_origin(path)
+    return Places(lats, lons, land).where(known), _file_origin(path, raster_files.files_of(path))

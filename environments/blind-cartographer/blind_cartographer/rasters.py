@@ -1,50 +1,21 @@
 """Samples any raster at latitudes and longitudes, a window at a time."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import rasterio
 from numpy.typing import NDArray
 from rasterio.enums import MaskFlags
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.windows import Window
 
-from visgeo.errors import VisgeoError, first_line
+from blind_cartographer.raster_files import Layer, opened
 
 Floats = NDArray[np.float64]
 
 _WINDOW_SIDE = 1024
-_CACHE_BYTES = 32 * 2**20  # GDAL would otherwise keep every block, up to 5% of the machine's memory
 _POINTS_AT_ONCE = 500_000
+_CYLINDRICAL = ("merc", "webmerc", "eqc", "cea", "mill")
 _ON_EDGE = 1e-7  # pixels; a point on the line between two pixels takes the one to its north and west
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
-    try:
-        with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES), warnings.catch_warnings():
-            warnings.simplefilter("ignore", NotGeoreferencedWarning)
-            with rasterio.open(path) as raster:
-                if not raster.count and raster.subdatasets:
-                    names = ", ".join(name.rpartition(":")[2] for name in raster.subdatasets)
-                    raise VisgeoError(f"{path} holds several rasters ({names}). Save the land mask by itself.")
-                if not raster.count or (raster.transform.is_identity and raster.crs is None) or _is_unplaced(raster):
-                    raise VisgeoError(f"{path} has no band with a place on the globe. Save it as a GeoTIFF with a CRS.")
-                if raster.crs is None and max(map(abs, raster.bounds)) > 361:
-                    raise VisgeoError(f"{path} has no CRS, and its coordinates are not degrees. Give it a CRS.")
-                yield raster
-    except RasterioError as error:
-        raise VisgeoError(
-            f"{path} can't be read as a raster ({first_line(error.__cause__ or error)}). Save it as GeoTIFF or CSV."
-        ) from None
-
-
-def _is_unplaced(raster: Any) -> bool:
-    return bool(raster.gcps[0]) or (raster.transform.is_identity and raster.crs.is_geographic)
 
 
 def _projected(crs: Any, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
@@ -61,6 +32,17 @@ def _projected(crs: Any, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
     return np.asarray(xs), np.asarray(ys)
 
 
+def _width_of_world(crs: Any) -> float | None:
+    """The distance after which x repeats, if it does."""
+    if crs is None or crs.is_geographic:
+        return 360
+    parameters = crs.to_dict()
+    if parameters.get("proj") not in _CYLINDRICAL:
+        return None
+    xs, _ = _projected(crs, np.zeros(2), np.array([-90.0, 90.0]))
+    return 2 * float(abs(xs[1] - xs[0]))
+
+
 def _pixels(raster: Any, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
     """The row and column of each point, as floats that may lie outside the raster."""
     xs, ys = lons, lats
@@ -68,9 +50,9 @@ def _pixels(raster: Any, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
         xs, ys = _projected(raster.crs, lats, lons)
     inverse = ~raster.transform
     with np.errstate(invalid="ignore"):
-        if raster.crs is None or raster.crs.is_geographic:
+        if width := _width_of_world(raster.crs):
             west = min(raster.bounds.left, raster.bounds.right)
-            xs = (xs - west) % 360 + west
+            xs = (xs - west) % width + west
         columns, rows = (row[0] * xs + row[1] * ys + row[2] for row in (inverse[:3], inverse[3:6]))
 
         def whole(position: Floats, lean: float, count: int) -> Floats:
@@ -80,13 +62,13 @@ def _pixels(raster: Any, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
         return whole(rows, np.sign(inverse.e), raster.height), whole(columns, -np.sign(inverse.a), raster.width)
 
 
-def sample(path: Path, lats: Floats, lons: Floats) -> Floats:
-    """The first band at each point; NaN outside the raster and on nodata."""
+def sample(path: Path, lats: Floats, lons: Floats, layer: Layer = None) -> Floats:
+    """The value at each point; NaN outside the raster and on nodata."""
     values = np.full(len(lats), np.nan)
-    with _opened(path) as raster:
-        masked = MaskFlags.all_valid not in raster.mask_flag_enums[0]
+    with opened(path, layer) as (raster, band):
+        masked = MaskFlags.all_valid not in raster.mask_flag_enums[band - 1]
         # A window follows the file's own blocks, so that none is unpacked twice.
-        width = min(raster.width, max(_WINDOW_SIDE, raster.block_shapes[0][1]))
+        width = min(raster.width, max(_WINDOW_SIDE, raster.block_shapes[band - 1][1]))
         height = max(1, _WINDOW_SIDE**2 // width)
         for start in range(0, len(lats), _POINTS_AT_ONCE):
             part = slice(start, start + _POINTS_AT_ONCE)
@@ -97,6 +79,6 @@ def sample(path: Path, lats: Floats, lons: Floats) -> Floats:
             for points in np.split(inside[order], np.flatnonzero(np.diff(windows[order])) + 1) if len(order) else ():
                 row, column = rows[points] - rows[points].min(), columns[points] - columns[points].min()
                 window = Window(columns[points].min(), rows[points].min(), column.max() + 1, row.max() + 1)
-                found = raster.read(1, window=window, masked=masked)[row, column]
+                found = raster.read(band, window=window, masked=masked)[row, column]
                 values[start + points] = np.ma.filled(found.astype(float), np.nan)
     return values

@@ -10,12 +10,7 @@ from pathlib import Path
 from visgeo.cli import main as visgeo
 
 RUNS = {
-    "blind-cartographer": (
-        "-n",
-        "-1",
-        "-a",
-        '{"source": "builtin", "resolution": 7.5, "evaluate_on": "all"}',
-    ),
+    "blind-cartographer": ("-n", "-1", "-a", '{"source": "builtin", "resolution": 7.5, "evaluate_on": "all"}'),
     "curvebench-hard": ("-n", "32", "-a", '{"source": "builtin"}'),
     "object-detection-vl": ("-n", "48", "-a", '{"source": "builtin"}'),
 }

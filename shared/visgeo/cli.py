@@ -40,12 +40,7 @@ def build_parser() -> argparse.ArgumentParser:
             sub.add_argument("environment", metavar="ENV", help="such as curvebench-hard")
         if environment or arguments:
             sub.add_argument(
-                "-a",
-                "--env-args",
-                type=_json_object,
-                default={},
-                metavar="JSON",
-                help="arguments, as for vf-eval",
+                "-a", "--env-args", type=_json_object, default={}, metavar="JSON", help="arguments, as for vf-eval"
             )
         return sub
 
@@ -60,11 +55,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     report = command("report", "Write an HTML report of saved runs")
     report.add_argument(
-        "runs",
-        nargs="*",
-        type=Path,
-        metavar="RUN",
-        help="a run's folder, or a parent of several (default: the newest)",
+        "runs", nargs="*", type=Path, metavar="RUN", help="a run's folder, or a parent of several (default: the newest)"
     )
     report.add_argument(
         "-o", "--output", type=Path, metavar="FILE", help="default: visgeo-report.html, or none with --json"

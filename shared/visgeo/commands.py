@@ -42,10 +42,7 @@ def run_preview(options: Namespace) -> None:
 
 def _refuse_to_overwrite(runs: Sequence[Run], output: Path | None) -> None:
     for run in runs:
-        if output and output.resolve() in (
-            run.path.resolve(),
-            (run.folder / run.layout.settings_file).resolve(),
-        ):
+        if output and output.resolve() in (run.path.resolve(), (run.folder / run.layout.settings_file).resolve()):
             raise VisgeoError(f"{output} is part of a run, and is never overwritten. Name an .html file.")
 
 
@@ -87,12 +84,7 @@ def run_rescore(options: Namespace) -> None:
 
 def run_export(options: Namespace) -> None:
     counts = export(
-        find(options.environment),
-        options.env_args,
-        options.output,
-        options.format,
-        options.workers,
-        options.ray,
+        find(options.environment), options.env_args, options.output, options.format, options.workers, options.ray
     )
     print(
         printable(

@@ -112,12 +112,7 @@ class Example:
 
     @property
     def info(self) -> dict[str, Any]:
-        return {
-            "id": self.id,
-            **self._examples.info,
-            **self.question.facts,
-            "score_options": self.score_options,
-        }
+        return {"id": self.id, **self._examples.info, **self.question.facts, "score_options": self.score_options}
 
     @property
     def image_bytes(self) -> bytes | None:

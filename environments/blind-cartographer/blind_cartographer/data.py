@@ -127,7 +127,6 @@ def _cells(config: CartographerConfig, form: str, path: Path | None, problems: P
     land = np.isin(values.astype(np.float32), np.array(config.land_values or [1], np.float32))
     if known.any() and len(np.unique(land[known])) == 1:
         problems.warn(
-            path,
-            f"every cell is {'land' if land.any() else 'water'}. Check land_values and the nodata value.",
+            path, f"every cell is {'land' if land.any() else 'water'}. Check land_values and the nodata value."
         )
     return Places(lats, lons, land).where(known), _file_origin(path, raster_files.files_of(path))

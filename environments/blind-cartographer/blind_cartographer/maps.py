@@ -63,10 +63,7 @@ class Map:
             rows, columns_at = ((north - lats) * scale).astype(int), ((lons - west) % 360 * scale).astype(int)
             radius = _POINT_RADIUS if len(lats) < 3000 else 1
             for down, right in np.argwhere(np.hypot(*np.ogrid[-radius : radius + 1, -radius : radius + 1]) <= radius):
-                at = (
-                    np.clip(rows + down - radius, 0, height - 1),
-                    np.clip(columns_at + right - radius, 0, width - 1),
-                )
+                at = (np.clip(rows + down - radius, 0, height - 1), np.clip(columns_at + right - radius, 0, width - 1))
                 self._place[at] = np.arange(len(lats))
         self._background = np.broadcast_to(rgb(UNASKED), (height, width, 3)).copy()
         if (self._place < 0).any():

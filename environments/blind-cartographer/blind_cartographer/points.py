@@ -16,30 +16,12 @@ from visgeo.errors import Problems, VisgeoError, brief
 from visgeo.files import read_text
 from visgeo.tables import Table, class_names, column_named
 
-_LATITUDES = (
-    "lat",
-    "latitude",
-    "lat_deg",
-    "latitude_deg",
-    "center_lat",
-    "lat_center",
-    "decimal_latitude",
-    "y",
-)
+_LATITUDES = ("lat", "latitude", "lat_deg", "latitude_deg", "center_lat", "lat_center", "decimal_latitude", "y")
 _LONGITUDES = (
     *("lon", "longitude", "lng", "long", "lon_deg", "longitude_deg"),
     *("center_lon", "lon_center", "decimal_longitude", "x"),
 )
-_LAND_LABELS = (
-    "is_land",
-    "land",
-    "land_mask",
-    "land_label",
-    "label",
-    "land_or_water",
-    "land_water",
-    "answer",
-)
+_LAND_LABELS = ("is_land", "land", "land_mask", "land_label", "label", "land_or_water", "land_water", "answer")
 _WATER_LABELS = ("is_water", "water", "is_ocean", "ocean", "is_sea")
 _VAGUE_LABELS = ("labels", "truth", "ground_truth", "target", "class", "value", "mask", "surface", "type")
 _SURFACES = {"land": True, "water": False, "sea": False, "ocean": False}
@@ -173,13 +155,7 @@ def from_csv(path: Path, land_values: Sequence[float] | None, problems: Problems
 
 
 def _csv_rows(
-    path: Path,
-    text: str,
-    skipped: int,
-    delimiter: str,
-    header: list[str],
-    names: Sequence[str],
-    problems: Problems,
+    path: Path, text: str, skipped: int, delimiter: str, header: list[str], names: Sequence[str], problems: Problems
 ) -> Iterator[Row]:
     lines = io.StringIO(text)
     for _ in range(skipped + 1):

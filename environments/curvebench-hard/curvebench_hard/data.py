@@ -87,10 +87,7 @@ def _generated(config: CurveConfig, subset: str) -> Split:
 
     version = f"generator-{generator.VERSION}"
     return Split(
-        Origin("builtin", "generated curves", version, config.generator_variant(), "mit"),
-        count,
-        id_at,
-        question_at,
+        Origin("builtin", "generated curves", version, config.generator_variant(), "mit"), count, id_at, question_at
     )
 
 

@@ -3,14 +3,7 @@
 import re
 from typing import NamedTuple
 
-from visgeo.answers import (
-    MAX_ITEMS,
-    Reply,
-    answer_blocks,
-    log_over_limit,
-    visible_text,
-    without_special_tokens,
-)
+from visgeo.answers import MAX_ITEMS, Reply, answer_blocks, log_over_limit, visible_text, without_special_tokens
 from visgeo.trees import Tree, tree_from_edges
 
 _COMMENT = re.compile(r"(?:#|//)[^\n]*")

@@ -35,12 +35,7 @@ class Regions:
 def _contrast(image: Image.Image) -> NDArray[np.uint8]:
     """How far each pixel is from the paper's colour, which is that of the picture's rim."""
     width, height = image.size
-    sides = [
-        (0, 0, width, 1),
-        (0, height - 1, width, height),
-        (0, 0, 1, height),
-        (width - 1, 0, width, height),
-    ]
+    sides = [(0, 0, width, 1), (0, height - 1, width, height), (0, 0, 1, height), (width - 1, 0, width, height)]
     rim = np.concatenate([np.asarray(image.crop(side)).reshape(-1, len(image.getbands())) for side in sides])
     paper = tuple(int(value) for value in np.median(rim, axis=0))
     strongest, *others = ImageChops.difference(image, Image.new(image.mode, image.size, paper)).split()

@@ -20,8 +20,7 @@ _COUNT_BINS = (0, 6, 11, 21, 41, 81)
 _MAX_DRAWN_NODES = 250
 # Light and dark take turns, so that neighbouring regions differ without colour too.
 _DEPTH_COLOURS = np.array(
-    [(253, 231, 160), (120, 178, 222), (250, 205, 180), (96, 186, 160), (226, 208, 236), (232, 140, 96)],
-    np.uint8,
+    [(253, 231, 160), (120, 178, 222), (250, 205, 180), (96, 186, 160), (226, 208, 236), (232, 140, 96)], np.uint8
 )
 
 
@@ -92,9 +91,6 @@ class CurveView(View):
                 depth[..., None] > 0, _DEPTH_COLOURS[(depth - 1) % len(_DEPTH_COLOURS)], np.asarray(image)
             )
             tiles.append(
-                (
-                    Image.fromarray(tinted),
-                    f"{example.id}\n{info['curve_count']} curves, depth {info['depth']}",
-                )
+                (Image.fromarray(tinted), f"{example.id}\n{info['curve_count']} curves, depth {info['depth']}")
             )
         return tiles

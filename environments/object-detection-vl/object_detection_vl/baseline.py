@@ -25,10 +25,7 @@ def _islands(image: Image.Image) -> list[tuple[slice, slice]]:
     lines = ndimage.grey_closing(grey, 5) - grey > _LINE_CONTRAST
     patches, _ = ndimage.label(~lines)
     is_background = np.array(
-        [
-            False,
-            *(columns.stop - columns.start > 0.085 * image.width for _, columns in ndimage.find_objects(patches)),
-        ]
+        [False, *(columns.stop - columns.start > 0.085 * image.width for _, columns in ndimage.find_objects(patches))]
     )
     # Opening cuts away the lines of walls and roofs, and sills, and leaves the solid shapes.
     shapes, _ = ndimage.label(ndimage.binary_opening(~is_background[patches], np.ones((7, 7))))

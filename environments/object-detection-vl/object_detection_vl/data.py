@@ -21,10 +21,7 @@ def load(config: DetectionConfig, problems: Problems) -> Data:
     if config.source == "builtin":
         labels = list(chosen_labels(generator.LABELS, config.labels or ["window"]).values())
         return Data(
-            "generator",
-            _generated(config, labels, "eval"),
-            partial(_generated, config, labels, "train"),
-            labels,
+            "generator", _generated(config, labels, "eval"), partial(_generated, config, labels, "train"), labels
         )
     config.warn_of_unused_difficulty(problems)
     form, annotations, origin = formats.read(config, problems)

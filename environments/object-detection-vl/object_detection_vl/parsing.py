@@ -9,15 +9,7 @@ import numpy as np
 
 from object_detection_vl.frames import tidied, to_grid
 from object_detection_vl.scanner import Found, scan, scan_unmarked
-from visgeo.answers import (
-    MAX_ITEMS,
-    OverLimit,
-    Reply,
-    answer_blocks,
-    code_fences,
-    log_over_limit,
-    visible_text,
-)
+from visgeo.answers import MAX_ITEMS, OverLimit, Reply, answer_blocks, code_fences, log_over_limit, visible_text
 from visgeo.matching import Floats, areas
 
 _MAY_HOLD_ANSWER = re.compile(r"box|\[\s*+\]", re.I)

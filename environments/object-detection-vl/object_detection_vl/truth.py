@@ -109,8 +109,7 @@ def _convention(
         )
     (name,) = readings
     problems.warn(
-        "",
-        f"Boxes are read as {name}, the only convention that their numbers fit. truth_format overrides it.",
+        "", f"Boxes are read as {name}, the only convention that their numbers fit. truth_format overrides it."
     )
     return name
 
@@ -153,8 +152,7 @@ def label_images(
         if header and not _is_over_stored_pixels(image, header, convention, config)[1]:
             frame = "stored" if convention.endswith("pixels") else "upright"
             problems.warn(
-                image.where,
-                f"the image has EXIF rotation; its boxes are taken as {frame}. truth_frame overrides it.",
+                image.where, f"the image has EXIF rotation; its boxes are taken as {frame}. truth_frame overrides it."
             )
         if header and image.stated_size not in (None, header.size, header.stored_size):
             problems.warn(image.where, "the stated size is not the image's, so its boxes are scaled to fit.")

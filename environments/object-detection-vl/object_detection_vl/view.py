@@ -94,10 +94,7 @@ class DetectionView(View):
         return [
             *self._format_hint(),
             Table(
-                "by_label",
-                "Precision and recall",
-                per_label,
-                "A hit has the right label and an IoU of 0.5 or more.",
+                "by_label", "Precision and recall", per_label, "A hit has the right label and an IoU of 0.5 or more."
             ),
             Table("coco", "COCO", {name: {"value": value} for name, value in self._coco.stats().items()}, note),
         ]

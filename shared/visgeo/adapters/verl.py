@@ -34,19 +34,11 @@ def row(example: Example, index: int) -> dict[str, Any]:
 
 
 def compute_score(
-    data_source: str,
-    solution_str: str,
-    ground_truth: str,
-    extra_info: Mapping[str, Any] | None = None,
-    **_: Any,
+    data_source: str, solution_str: str, ground_truth: str, extra_info: Mapping[str, Any] | None = None, **_: Any
 ) -> dict[str, float]:
     """The same keys for every environment, since verl stacks each key across a batch."""
     benchmark = find(data_source)
     if not extra_info or "score_options" not in extra_info:
         raise VisgeoError("extra_info lacks score_options. Train on rows from `visgeo export --format verl`.")
     scores, readable = benchmark.grade(solution_str, json.loads(ground_truth), json.loads(extra_info["score_options"]))
-    return {
-        "score": scores["reward"],
-        "acc": float(scores[benchmark.pass_metric] == 1),
-        "readable": float(readable),
-    }
+    return {"score": scores["reward"], "acc": float(scores[benchmark.pass_metric] == 1), "readable": float(readable)}

@@ -31,15 +31,7 @@ def print_runs(summaries: Sequence[Summary]) -> None:
         counts, floor = one.counts, one.blind_floor
         failures = f"{counts['api_error']} / {counts['cut_off']} / {counts['unreadable']}"
         size = f"{counts['examples']:,} / {counts['rollouts']:,}"
-        return [
-            one.benchmark.name,
-            one.run.model,
-            one.info["source"],
-            size,
-            one.reward,
-            floor and floor.mean,
-            failures,
-        ]
+        return [one.benchmark.name, one.run.model, one.info["source"], size, one.reward, floor and floor.mean, failures]
 
     headings = (
         "environment",

@@ -94,12 +94,7 @@ def _compare(summaries: Sequence[Summary]) -> Comparison:
         f"{first.benchmark.name}, {first.data}",
         [f"{name}: {text}" for name, one in by_name.items() for text in one.all_notes],
         [
-            Table(
-                "leaderboard",
-                "Leaderboard",
-                leaderboard,
-                f"On the {len(shared):,} examples that all runs scored.",
-            ),
+            Table("leaderboard", "Leaderboard", leaderboard, f"On the {len(shared):,} examples that all runs scored."),
             Table("differences", "Differences in reward", differences, note),
         ],
         flipped,

@@ -62,12 +62,7 @@ def _write_settings(run: Run, changes: Mapping[str, Any], totals: dict[str, list
         means = {name: fmean(values) for name, values in totals.items()}
         settings["env_args"] = settings.get("env_args", {}) | dict(changes)
         # The old pass rates no longer hold; `visgeo report` computes them anew.
-        settings |= {
-            "avg_reward": means.pop("reward"),
-            "avg_metrics": means,
-            "pass_at_k": {},
-            "pass_all_k": {},
-        }
+        settings |= {"avg_reward": means.pop("reward"), "avg_metrics": means, "pass_at_k": {}, "pass_all_k": {}}
     write_file(folder / run.layout.settings_file, json.dumps(settings))
 
 

@@ -27,13 +27,7 @@ class Level:
 
 LEVELS = {
     "polygon": (Level(2, 5, 3), Level(4, 11, 4), Level(8, 24, 5), Level(20, 40, 6), Level(40, 70, 7)),
-    "topographical": (
-        Level(3, 6, 4),
-        Level(5, 13, 6),
-        Level(10, 28, 8),
-        Level(24, 46, 10),
-        Level(44, 76, 12),
-    ),
+    "topographical": (Level(3, 6, 4), Level(5, 13, 6), Level(10, 28, 8), Level(24, 46, 10), Level(44, 76, 12)),
     "maze": (Level(2, 4, 3), Level(3, 8, 4), Level(6, 18, 5), Level(14, 30, 6), Level(28, 50, 8)),
     "counting": (Level(4, 10, 2), Level(10, 26, 2), Level(22, 60, 3), Level(55, 100, 3), Level(100, 170, 4)),
 }

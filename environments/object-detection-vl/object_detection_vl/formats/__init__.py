@@ -15,14 +15,7 @@ from visgeo.sampling import digest
 from visgeo.sources import holds_tables, load_tables
 
 _READERS: dict[str, Any] = {"coco": coco, "voc": voc, "yolo": yolo, "jsonl": jsonl, "json": sidecar}
-_BY_SUFFIX = {
-    ".json": "coco",
-    ".xml": "voc",
-    ".yaml": "yolo",
-    ".yml": "yolo",
-    ".txt": "yolo",
-    ".names": "yolo",
-}
+_BY_SUFFIX = {".json": "coco", ".xml": "voc", ".yaml": "yolo", ".yml": "yolo", ".txt": "yolo", ".names": "yolo"}
 
 
 def _dataset_folder(path: Path) -> Path:

@@ -16,10 +16,7 @@ def read(tables: Tables, problems: Problems) -> Annotations:
     published = True
     for split in tables.splits:
         table = tables.get(split)
-        image_column, column = (
-            require_column(table, "image"),
-            require_column(table, "ground_truth", *OBJECT_KEYS),
-        )
+        image_column, column = (require_column(table, "image"), require_column(table, "ground_truth", *OBJECT_KEYS))
         published &= plain_name(column) == "groundtruth"
         names = class_names(table, column, *LABEL_KEYS)
         ids = optional_cells(table, "id", "image_id")
@@ -41,12 +38,7 @@ def read(tables: Tables, problems: Problems) -> Annotations:
                 boxes = reader.read(objects, where, names)
                 images.append(
                     Annotated(
-                        name,
-                        source,
-                        where,
-                        split_named(split) or split or None,
-                        stated_size(width, height),
-                        boxes,
+                        name, source, where, split_named(split) or split or None, stated_size(width, height), boxes
                     )
                 )
     reader.warn_of_unnamed_labels(tables.origin.dataset, problems)

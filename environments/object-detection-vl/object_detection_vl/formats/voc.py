@@ -22,8 +22,7 @@ from visgeo.folders import Folder, name_parts
 
 _DECLARATION = re.compile(r"\A(\s*)<\?xml[^>]*\?>")
 _ENCODING = re.compile(
-    rb"""encoding=["'](gbk|gb2312|gb18030|big5|shift_jis|euc-kr|(?:windows-|cp)125\d|iso-8859-[2-9])["']""",
-    re.I,
+    rb"""encoding=["'](gbk|gb2312|gb18030|big5|shift_jis|euc-kr|(?:windows-|cp)125\d|iso-8859-[2-9])["']""", re.I
 )
 # Later lists win, since trainval holds both train and val.
 _SPLIT_LISTS = ("trainval", "train", "val", "valid", "validation", "test")

@@ -8,14 +8,7 @@ from typing import Any
 
 import yaml
 
-from object_detection_vl.formats.annotations import (
-    Annotations,
-    ImagesByStem,
-    WrittenBox,
-    number,
-    of_file,
-    written_box,
-)
+from object_detection_vl.formats.annotations import Annotations, ImagesByStem, WrittenBox, number, of_file, written_box
 from visgeo.errors import Problems, VisgeoError, brief, first_line
 from visgeo.files import fold, read_text, split_named
 from visgeo.folders import Folder, name_parts

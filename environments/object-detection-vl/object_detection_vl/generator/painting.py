@@ -12,16 +12,7 @@ _ROOF_LINES = {  # the left half, as shares of the width and the height
     "hip": ((0, 0), (0.16, 1)),
     "mansard": ((0, 0), (0.04, 0.75), (0.14, 1)),
     "flat": ((0, 0), (0, 1)),
-    "stepped": (
-        (0, 0),
-        (0, 0.25),
-        (0.13, 0.25),
-        (0.13, 0.5),
-        (0.26, 0.5),
-        (0.26, 0.75),
-        (0.39, 0.75),
-        (0.39, 1),
-    ),
+    "stepped": ((0, 0), (0, 0.25), (0.13, 0.25), (0.13, 0.5), (0.26, 0.5), (0.26, 0.75), (0.39, 0.75), (0.39, 1)),
 }
 
 
@@ -108,12 +99,7 @@ class _Painter:
         width, height = right - left, bottom - top
         self._shape(part.box, part.colour, part.style)
         for start, end in ((0.3 if part.style == "arched" else 0.12, 0.5), (0.62, 0.88)):
-            panel = (
-                left + width // 4,
-                top + round(start * height),
-                right - width // 4,
-                top + round(end * height),
-            )
+            panel = (left + width // 4, top + round(start * height), right - width // 4, top + round(end * height))
             self._shape(panel, part.colour, stroke=2)
         x, y = right - width // 7 - 2, top + round(0.56 * height)
         self.pen.ellipse((x - 3, y - 3, x + 3, y + 3), "#e0c060" if self.scene.in_colour else _INK)
@@ -164,13 +150,7 @@ class _Painter:
                 self.pen.circle((left + x * width, top + y * width), radius * width + grow, paint)
 
     def cloud(self, part: Part) -> None:
-        puffs = (
-            (0.15, 0.2, 0.1),
-            (0.33, 0.15, 0.15),
-            (0.55, 0.12, 0.18),
-            (0.75, 0.18, 0.12),
-            (0.88, 0.22, 0.08),
-        )
+        puffs = ((0.15, 0.2, 0.1), (0.33, 0.15, 0.15), (0.55, 0.12, 0.18), (0.75, 0.18, 0.12), (0.88, 0.22, 0.08))
         self._puffs(part.box, puffs, part.colour, "#aab6c0")
 
     def tree(self, part: Part) -> None:

@@ -12,18 +12,7 @@ Box = tuple[int, int, int, int]  # the right and bottom edges are outside
 
 _THRESHOLD = 4  # pixels; a door stands on the wall's lowest line, and does not share it
 _BLANK_SHARE = 0.06  # of scenes, which show bare walls only
-_WALLS = (
-    "#e9d8b8",
-    "#d9a982",
-    "#c9805f",
-    "#f0e6d2",
-    "#b9c7b4",
-    "#c8d3dc",
-    "#e6c368",
-    "#d8b4ac",
-    "#a9b4c2",
-    "#cfc6b8",
-)
+_WALLS = ("#e9d8b8", "#d9a982", "#c9805f", "#f0e6d2", "#b9c7b4", "#c8d3dc", "#e6c368", "#d8b4ac", "#a9b4c2", "#cfc6b8")
 _ROOFS = ("#8c4a3c", "#5d6570", "#6e5646", "#a65f42", "#4d5a58")
 _WOODS = ("#6b4226", "#2f5d50", "#7d2e2e", "#35507a", "#8a6a3d")
 _GLASSES = ("#a9d3ec", "#cde6f2", "#7fa9c6", "#f3e7b0", "#5f7f99")

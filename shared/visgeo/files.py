@@ -78,6 +78,7 @@ def read_json(path: Path) -> Any:
 
 def fold(name: str) -> str:
     """`name` less what differs between systems and typists: letter case, outer spaces, how accents are stored."""
+    # Box labels are compared by this too, so a change here changes scores.
     return unicodedata.normalize("NFC", name.strip().casefold())
 
 

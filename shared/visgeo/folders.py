@@ -92,10 +92,9 @@ class Folder:
             shared = _shared(near.parts, path.parts)
             return tail, preferred, same_split, shared, path.parent == near, path.name == steps[-1]
 
-        best = candidates[0]
         if len(candidates) > _FEW_NAMESAKES:  # video frames share names across thousands of folders
             candidates = self._in_folder_named(steps, near) or candidates
-            best = candidates[0]
+        best = candidates[0]
         if len(candidates) > 1:
             best, second = sorted(candidates, key=fit, reverse=True)[:2]
             if fit(best) == fit(second) and not best.samefile(second):

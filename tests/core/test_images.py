@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
+from tests.support import data
 from visgeo import images
 
 
@@ -44,9 +45,7 @@ def test_every_mode_comes_out_as_seen(encoded, colour):
 def test_exif_rotation_is_applied_once(orientation, file_format):
     image = Image.new("RGB", (32, 16), "white")
     image.paste("black", (0, 0, 8, 8))
-    exif = Image.Exif()
-    exif[0x0112] = orientation
-    encoded = saved(image, file_format, exif=exif)
+    encoded = saved(image, file_format, exif=data.exif_with(orientation))
     expected = ImageOps.exif_transpose(Image.open(io.BytesIO(encoded))).convert("RGB")
     seen = images.as_seen(encoded)
     assert seen.tobytes() == expected.tobytes() == images.as_seen(seen).tobytes()

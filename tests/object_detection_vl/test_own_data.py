@@ -167,9 +167,7 @@ def test_a_box_convention_is_never_guessed_in_silence(tmp_path, caplog, item, tr
 def test_boxes_follow_exif_rotation(tmp_path, orientation):
     image = Image.new("RGB", (320, 160), "white")
     image.paste("black", (32, 16, 96, 64))
-    exif = Image.Exif()
-    exif[0x0112] = orientation
-    image.save(tmp_path / "a.jpg", exif=exif)
+    image.save(tmp_path / "a.jpg", exif=data.exif_with(orientation))
     write(tmp_path / "a.xml", data.voc_xml([("x", (32, 16, 96, 64))], (320, 160)))
     (example,) = examples(source=tmp_path)
     assert example.truth[0]["bbox_2d"] == pytest.approx(dark_box(example), abs=1)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import rasterio
-from PIL import Image, ImageDraw
+from PIL import ExifTags, Image, ImageDraw
 from rasterio.transform import from_bounds
 
 from blind_cartographer import is_land
@@ -27,6 +27,12 @@ def write_parquet(path, rows):
     path.parent.mkdir(parents=True, exist_ok=True)
     pq.write_table(pa.Table.from_pylist(rows), path)
     return path
+
+
+def exif_with(orientation):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    return exif
 
 
 def image_cell(image):

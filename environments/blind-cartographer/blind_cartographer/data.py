@@ -1,5 +1,6 @@
 """Finds the places and their labels: from the built-in mask, a table, a raster or the user's points."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -47,7 +48,7 @@ def load(config: CartographerConfig, problems: Problems) -> Data:
         "land_values": config.land_values,
         **({} if config.layer is None else {"layer": config.layer}),
     }
-    origin = Origin(origin.source, origin.dataset, origin.revision, variant, origin.licence)
+    origin = replace(origin, variant=variant)
     region = {"bbox": list(config.bbox)} if config.bbox else {}
 
     def id_at(index: int) -> str:

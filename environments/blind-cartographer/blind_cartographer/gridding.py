@@ -29,7 +29,7 @@ def cross_check(points: Places, name: str) -> None:
 
 
 def _plane(lats: Floats, lons: Floats) -> Floats:
-    return np.column_stack([lats + 91, (wrapped(lons) + 180) % 360 % 360])
+    return np.column_stack([lats + 91, (wrapped(lons) + 180) % 360])
 
 
 def nearest(points: Places, lats: Floats, lons: Floats, resolution: float, problems: Problems) -> Places:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from blind_cartographer.grid import Floats
+from blind_cartographer.grid import GLOBE, Floats
 from blind_cartographer.maps import LAND, UNASKED, WATER, Colours, Map, bounds_around, rgb, shades
 from blind_cartographer.mask import is_land
 from blind_cartographer.parsing import read_answer
@@ -28,7 +28,7 @@ def _map_for(info: Mapping[str, Any], lats: Floats, lons: Floats) -> Map:
     bounds = info.get("bbox")
     if not bounds:
         on_globe = info["source"] != "local"
-        bounds = (-180, -90, 180, 90) if on_globe else bounds_around(lats, lons, resolution or 0)
+        bounds = GLOBE if on_globe else bounds_around(lats, lons, resolution or 0)
     return Map(lats, lons, resolution, bounds)
 
 
@@ -91,7 +91,7 @@ class CartographerView(View):
         terrain = {"coast": coast, "inland": ~coast & land, "open water": ~coast & ~land}
         return [
             self._maps(rows),
-            Table("map_accuracy", "The map as a whole", {name: {"value": one} for name, one in overall.items()}),
+            Table.of_values("map_accuracy", "The map as a whole", overall),
             accuracy_of("by_latitude", "Accuracy by latitude", {name: band == at for at, name in enumerate(names)}),
             accuracy_of(
                 "by_coast",
@@ -171,6 +171,6 @@ def _probability_tables(rows: Rows) -> list[Table]:
         "rollouts_with_p_land": int(saved.sum()),
     }
     return [
-        Table("probabilities", "Probabilities", {name: {"value": one} for name, one in figures.items()}),
+        Table.of_values("probabilities", "Probabilities", figures),
         Table("calibration", "Calibration", calibration, "In a calibrated model the last two columns agree."),
     ]

@@ -23,13 +23,13 @@ _LICENCES = {HARD_REPO: "cc-by-4.0", EASY_REPO: "cc-by-4.0"}
 
 
 def load(config: CurveConfig, problems: Problems) -> Data:
+    generated_train = partial(_generated, config, "train")
     if config.source == "builtin":
         if config.split not in (*CATEGORIES, "combined"):
             choices = suggestion(config.split, [*CATEGORIES, "combined"])
             raise VisgeoError(f"The built-in source has no split {config.split!r}. {choices}")
-        return Data("generator", _generated(config, "eval"), partial(_generated, config, "train"))
+        return Data("generator", _generated(config, "eval"), generated_train)
     config.warn_of_unused_difficulty(problems)
-    generated_train = partial(_generated, config, "train")
     if config.path is not None and (config.source_format or _guess_format(config)) == "drawings":
         evaluation, train = drawings.load(config, problems)
         return Data("drawings", evaluation, generated_train if train is None else lambda: train)

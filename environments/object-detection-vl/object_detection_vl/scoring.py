@@ -2,7 +2,6 @@
 
 import json
 import math
-import unicodedata
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from numbers import Real
@@ -15,6 +14,7 @@ from object_detection_vl.frames import BOX_FORMATS, GRID, LARGEST_SIDE, from_gri
 from object_detection_vl.parsing import Answer, read_answer
 from visgeo.answers import Reply, require_switches
 from visgeo.errors import VisgeoError, brief, suggestion
+from visgeo.files import fold
 from visgeo.matching import Floats, areas, best_pairs, intersections, pairwise_iou
 
 SCORING_VERSION = 1
@@ -41,8 +41,7 @@ class Matches(NamedTuple):
     hit: NDArray[np.bool_]
 
 
-def label_key(label: str) -> str:
-    return unicodedata.normalize("NFC", label.strip().casefold())
+label_key = fold
 
 
 def _is_number(value: object) -> bool:

@@ -41,14 +41,12 @@ def split(
     images: list[Annotated], config: DetectionConfig, own: str | None, published_layout: bool
 ) -> tuple[list[int], list[int]]:
     """The positions in `images` of eval and of train."""
+    if config.evaluate_on == "all" or (published_layout and not own and "eval_set_size" not in config.model_fields_set):
+        return list(range(len(images))), []
     # Hashing the file's own name gives one dataset the same split in every format.
     order = sorted(range(len(images)), key=lambda at: digest(config.seed, images[at].id.rpartition("/")[2]))
-    if config.evaluate_on == "all":
-        return list(range(len(images))), []
     if own:
         train = [at for at in order if images[at].split in (None, "train") and images[at].split != own]
         return [at for at, image in enumerate(images) if image.split == own], train
-    if published_layout and "eval_set_size" not in config.model_fields_set:
-        return list(range(len(images))), []
     held_out = eval_count(len(images), config.eval_set_size)
     return order[:held_out], order[held_out:]

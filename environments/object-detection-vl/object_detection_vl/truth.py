@@ -149,8 +149,9 @@ def label_images(
     spelled = {label: labels.get(label_key(label)) for label in found}
     labelled = []
     for image, header in images:
-        if header and not _is_over_stored_pixels(image, header, convention, config)[1]:
-            frame = "stored" if convention.endswith("pixels") else "upright"
+        stored, sure = _is_over_stored_pixels(image, header, convention, config) if header else (False, True)
+        if not sure:
+            frame = "stored" if stored else "upright"
             problems.warn(
                 image.where, f"the image has EXIF rotation; its boxes are taken as {frame}. truth_frame overrides it."
             )

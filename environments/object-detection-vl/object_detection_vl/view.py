@@ -13,7 +13,7 @@ from object_detection_vl.scoring import Truth, answer_in, label_key, match, read
 from visgeo.examples import Examples
 from visgeo.report.view import Block, Card, Cell, Drawing, Hint, Mark, Table, View, thumbnail
 from visgeo.runs.rollout import Rollout
-from visgeo.runs.stats import Estimate, Rows, estimate
+from visgeo.runs.stats import Rows, estimate_ratio
 
 _FORMAT_TRIALS = 300  # rollouts that are scored again in the other box formats
 _FAR_HIGHER = 0.15
@@ -33,11 +33,6 @@ def _outcomes(rollout: Rollout, answer: Answer | None, truth: Truth) -> list[tup
             outcomes.append(("hit" if index in hits else "extra", answer.boxes[index], answer.labels[index] or ""))
     found = set(hits.values())
     return outcomes + [("miss", truth.boxes[at], label) for at, label in enumerate(truth.labels) if at not in found]
-
-
-def _share(hits: Any, others: Any) -> Estimate | None:
-    total = hits + others
-    return estimate(hits[total > 0] / total[total > 0], total[total > 0])
 
 
 class DetectionView(View):
@@ -81,8 +76,8 @@ class DetectionView(View):
         for label, by_example in sorted(self._tallies.items()):
             hits, extras, misses = np.array(list(by_example.values())).T
             per_label[label] = {
-                "precision": _share(hits, extras),
-                "recall": _share(hits, misses),
+                "precision": estimate_ratio(hits, hits + extras),
+                "recall": estimate_ratio(hits, hits + misses),
                 "hits": int(hits.sum()),
                 "extras": int(extras.sum()),
                 "misses": int(misses.sum()),
@@ -96,7 +91,7 @@ class DetectionView(View):
             Table(
                 "by_label", "Precision and recall", per_label, "A hit has the right label and an IoU of 0.5 or more."
             ),
-            Table("coco", "COCO", {name: {"value": value} for name, value in self._coco.stats().items()}, note),
+            Table.of_values("coco", "COCO", self._coco.stats(), note),
         ]
 
     def _format_hint(self) -> list[Hint]:

@@ -42,8 +42,12 @@ def visgeo_scorer() -> Scorer:
         content = state.output.message.content if state.output.choices else ""
         if not isinstance(content, str) and any(part.type == "reasoning" for part in content):
             options = options | {"starts_in_think": False}
-        scores = await to_thread.run_sync(lambda: benchmark.score(reply, json.loads(target.text), **options))
-        return Score(value=scores, answer=benchmark.parse(reply, options))
+
+        def graded() -> Score:
+            scores = benchmark.score(reply, json.loads(target.text), **options)
+            return Score(value=scores, answer=benchmark.parse(reply, options))
+
+        return await to_thread.run_sync(graded)
 
     return score
 

@@ -1,6 +1,6 @@
 """What an environment adds to reports and previews. It is all plain data, which the core shows as text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +20,11 @@ class Table:
     title: str
     rows: dict[str, dict[str, Cell]]
     note: str = ""
+
+    @classmethod
+    def of_values(cls, key: str, title: str, values: Mapping[str, Cell], note: str = "") -> "Table":
+        """One figure for each name."""
+        return cls(key, title, {name: {"value": value} for name, value in values.items()}, note)
 
 
 @dataclass(frozen=True)

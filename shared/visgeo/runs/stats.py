@@ -52,6 +52,12 @@ def estimate(values: ArrayLike, weights: ArrayLike | None = None) -> Estimate | 
     return _wilson(mean, n / design_effect, len(scores))
 
 
+def estimate_ratio(parts: Floats, wholes: Floats) -> Estimate | None:
+    """sum(parts) / sum(wholes) from one of each per example, such as a precision or a weighted mean."""
+    counted = wholes > 0
+    return estimate(parts[counted] / wholes[counted], wholes[counted])
+
+
 def paired_difference(differences: ArrayLike) -> tuple[Estimate, float]:
     """The mean of per-example differences in [-1, 1], and its two-sided p-value.
 
@@ -120,7 +126,4 @@ class Rows:
         return estimate(self.per_example(values, where))
 
     def ratio(self, part: ArrayLike, whole: ArrayLike, where: Any = slice(None)) -> Estimate | None:
-        """sum(part) / sum(whole), such as a precision or a weighted mean."""
-        parts, wholes = self.per_example(part, where), self.per_example(whole, where)
-        counted = wholes > 0
-        return estimate(parts[counted] / wholes[counted], wholes[counted])
+        return estimate_ratio(self.per_example(part, where), self.per_example(whole, where))

@@ -10,7 +10,7 @@ import numpy as np
 
 from visgeo.benchmark import find
 from visgeo.errors import Problems, VisgeoError, log
-from visgeo.report.view import Block, Cell, Table
+from visgeo.report.view import Block, Table
 from visgeo.runs.reading import Run
 from visgeo.runs.rollout import Rollout
 from visgeo.runs.stats import Estimate, Rows, estimate, pass_at
@@ -154,16 +154,18 @@ class Summary:
         if not self._example:
             return []
         rows = self.rows
-        metrics: dict[str, dict[str, Cell]] = {name: {"value": rows.mean(rows[name])} for name in self._metrics}
+        metrics = {name: rows.mean(rows[name]) for name in self._metrics}
         tries, passes = np.bincount(rows.example), np.bincount(rows.example, self.passed).astype(int)
         most = int(tries.max())
         ks = sorted({most, *(2**power for power in range(most.bit_length()))})
-        at_k: dict[str, dict[str, Cell]] = {f"pass@{k}": {"value": pass_at(k, tries, passes)} for k in ks}
+        at_k = {f"pass@{k}": pass_at(k, tries, passes) for k in ks}
         with self.run.explaining_damage():
             own = self.view.blocks(rows)
         return [
-            Table("metrics", "Metrics", metrics, "Means over examples, with 95% intervals clustered by example."),
-            Table("pass_at_k", "pass@k", at_k, f"A rollout passes if its {self.benchmark.pass_metric} is 1."),
+            Table.of_values(
+                "metrics", "Metrics", metrics, "Means over examples, with 95% intervals clustered by example."
+            ),
+            Table.of_values("pass_at_k", "pass@k", at_k, f"A rollout passes if its {self.benchmark.pass_metric} is 1."),
             *own,
         ]
 

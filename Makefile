@@ -5,7 +5,7 @@ RUN = $(UV) run --frozen
 # One of core, curvebench_hard, blind_cartographer and object_detection_vl, to test only that part.
 PART ?=
 
-.PHONY: setup demo test test-all test-real lint bench fuzz
+.PHONY: setup demo test test-all test-real gate lint bench fuzz
 
 .tools/bin/uv:
 	$(PYTHON) -m venv .tools
@@ -15,7 +15,7 @@ setup: $(filter .tools/bin/uv,$(UV))
 	$(UV) sync --frozen --inexact --quiet
 
 demo: setup
-	@$(RUN) python scripts/demo.py
+	$(RUN) visgeo run smoke -m baseline -m baseline-blind
 
 test: setup
 	$(RUN) pytest -n auto --maxprocesses 4 --dist worksteal tests/$(PART)
@@ -24,18 +24,26 @@ test: setup
 test-all: setup
 	UV=$(abspath $(UV)) $(RUN) --group slow pytest -m slow -n 2 --dist loadfile
 
+# Holds both baselines to their committed scores. After a change that is meant to move them, add GATE=--update.
+gate: setup
+	rm -rf outputs/gate
+	$(RUN) visgeo run standard -m baseline -m baseline-blind -o outputs/gate
+	$(RUN) visgeo gate outputs/gate -m baseline --reference tests/references/baseline.json $(GATE)
+	$(RUN) visgeo gate outputs/gate -m baseline-blind --reference tests/references/baseline-blind.json $(GATE)
+
 # By pip, in a venv of its own, so that the workspace never holds torch. TORCH can name a CPU build.
 TORCH ?= torch==2.13.0
 test-real:
 	test -d .venv-real || $(PYTHON) -m venv .venv-real
 	.venv-real/bin/pip install --quiet $(TORCH)
-	.venv-real/bin/pip install --quiet ".[trl]" hypothesis num2words pytest
+	.venv-real/bin/pip install --quiet ".[local,trl]" hypothesis num2words pytest
 	.venv-real/bin/pytest -m real -s tests/real
 
 lint: setup
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
+	$(RUN) lint-imports --no-cache
 
 bench: setup
 	$(RUN) --exact --group bench python -m benchmarks $(ONLY)

@@ -69,4 +69,3 @@ def rollouts() -> Iterator[Row]:
         with tempfile.TemporaryDirectory() as folder:
             export(find(name), arguments | {"subset": "eval"}, Path(folder), "hf")
             yield _compare(name, {"source": folder}, " from an export")
-        yield _compare(name, arguments | {"size": 24}, " drawn live")

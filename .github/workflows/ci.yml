@@ -43,3 +43,4 @@ jobs:
         with:
           python-version: "3.11"
       - run: make test-all
+      - run: make gate

@@ -1,5 +1,10 @@
 """The core that every visgeo environment is built on. It imports none of them."""
 
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from visgeo.evaluation import evaluate as evaluate
+
 __version__ = "0.1.0"
 
 
@@ -11,3 +16,12 @@ def require_version(package: str | None, version: str) -> None:
             f"{package} is version {version}, but the visgeo core in use is {__version__} ({__path__[0]}). "
             "Reinstall all visgeo environments from one release."
         )
+
+
+def __getattr__(name: str) -> Any:
+    """`visgeo.evaluate` is loaded when it is first used, so that scoring stays light."""
+    if name == "evaluate":
+        from visgeo.evaluation import evaluate
+
+        return evaluate
+    raise AttributeError(f"module 'visgeo' has no attribute {name!r}")

@@ -11,6 +11,8 @@ MAX_ITEMS = 10_000
 
 Reply = str | Sequence[Any] | Mapping[str, Any] | None
 
+_REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking", "reasoning_details", "thinking_blocks")
+_REASONING_PARTS = ("reasoning", "thinking", "redacted_thinking")
 _THINK_OPEN = re.compile(r"<think>", re.I)
 _THROUGH_LAST_THINK_CLOSE = re.compile(r".*</think>", re.I | re.S)
 _ANSWER_TAG = re.compile(r"<(/?)answer(?:\s{0,8}>|(?<=/answer))", re.I)
@@ -49,17 +51,38 @@ def content_text(content: Any) -> str:
     return "".join(text for text in texts if isinstance(text, str))
 
 
-def reply_text(reply: Reply) -> str:
-    """The text of the last assistant message. `reply` is text, content parts, a message or a list of messages."""
+def split_off_reasoning(message: Any) -> str:
+    """The reasoning that a server or trainer has taken out of the content of `message`. Empty if there is none."""
+    for name in _REASONING_FIELDS:
+        found = _field(message, name)
+        if isinstance(found, str) and found:
+            return found
+    texts = []
+    for name in ("content", *_REASONING_FIELDS):
+        parts = _field(message, name)
+        for part in parts if isinstance(parts, list) else ():
+            if name != "content" or _field(part, "type") in _REASONING_PARTS:
+                written = (content_text(_field(part, key)) for key in ("reasoning", "thinking", "text", "summary"))
+                texts.append(next(filter(None, written), "(hidden by the provider)"))
+    return "\n".join(texts)
+
+
+def last_assistant_message(reply: Reply) -> Any:
+    """The message that holds the reply. `reply` is text, content parts, a message or a list of messages."""
     if isinstance(reply, str):
-        return reply
+        return {"content": reply}
     messages = reply if isinstance(reply, Sequence) else [reply]
     if not any(_field(message, "role") for message in messages):
-        return content_text(messages)
+        return {"content": messages}
     for message in reversed(messages):
         if _field(message, "role") == "assistant":
-            return content_text(_field(message, "content"))
-    return ""
+            return message
+    return {}
+
+
+def reply_text(reply: Reply) -> str:
+    """The text of the last assistant message of `reply`."""
+    return reply if isinstance(reply, str) else content_text(_field(last_assistant_message(reply), "content"))
 
 
 def answer_span(text: str, starts_in_think: bool = False) -> tuple[int, int]:

@@ -2,19 +2,21 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache
 from importlib.metadata import entry_points
-from typing import Any
+from typing import Any, NamedTuple
 
 from PIL import Image
 
-from visgeo.config import Config
+from visgeo import exported
+from visgeo.config import Config, Role
 from visgeo.errors import Problems, VisgeoError, log, suggestion
-from visgeo.examples import Data, Examples, Split
-from visgeo.export import reading as exports
-from visgeo.report.view import View
-from visgeo.sources import HubUnavailable
+from visgeo.examples import Data, Example, Examples, Split
+from visgeo.inputs.exports import is_export
+from visgeo.inputs.sources import HubUnavailable
+from visgeo.rollouts import Blind, Provenance, without_open_reasoning
+from visgeo.view import View
 
 ENTRY_POINT_GROUP = "visgeo.benchmarks"
 SUBSETS = ("eval", "train")
@@ -22,6 +24,14 @@ SUBSETS = ("eval", "train")
 _BLIND_FIT_SIZE = 2000
 
 Options = Mapping[str, Any]
+
+
+class ForcedChoice(NamedTuple):
+    """An answer that is one token of `options`, between `prefix` and `suffix`."""
+
+    prefix: str
+    options: tuple[str, ...]
+    suffix: str
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,8 @@ class Benchmark:
     view: type[View] = View
     xml_answer: bool = False
     read_logprobs: Callable[[Sequence[Mapping[str, Any]], Options], dict[str, float]] | None = None
+    forced_choice: ForcedChoice | None = None
+    published: Options | None = field(default=None, compare=False)
 
     def open(self, arguments: Options, problems: Problems | None = None) -> "Loaded":
         """Checks `arguments` and finds the data. Warnings go to `problems` or, without it, to the log."""
@@ -62,8 +74,8 @@ class Benchmark:
                     f'source {config.source!r} does not exist. Give "auto", "hub", "builtin" or a path; '
                     "a hub dataset goes in dataset_repo_id."
                 )
-            if exports.is_export(config.path):
-                return Loaded(self, *exports.load(config, self.name))
+            if is_export(config.path):
+                return Loaded(self, *exported.load(config, self.name))
         if config.source != "auto":
             return Loaded(self, config, self.load(config, problems))
         if config.dataset_repo_id is None:
@@ -88,6 +100,17 @@ class Benchmark:
         """The scores, and whether an answer could be read at all."""
         scores = self.score(reply, truth, **options)
         return scores, any(scores.values()) or self.parse(reply, options) is not None
+
+    def with_defaults(self, options: Options) -> dict[str, Any]:
+        """Saved score `options`, with the default of any that has been added since."""
+        return self.config.defaults(Role.SCORE) | dict(options)
+
+    def scored_blind(self, blind: Blind, truth: Any, options: Options) -> Blind:
+        """`blind` with the reward that its reply earns on one example."""
+        if blind.reply is None:
+            return blind
+        scores = self.score(blind.reply, truth, **without_open_reasoning(options))
+        return Blind(reply=blind.reply, reward=scores["reward"])
 
     def examples(self, subset: str = "eval", **arguments: Any) -> Examples:
         return self.open(arguments).examples(subset)
@@ -139,11 +162,22 @@ class Loaded:
     def nonempty(self, subset: str) -> Examples:
         examples = self.examples(subset)
         if not examples:
+            dividing = ", ".join(dict.fromkeys(self.config.having(Role.SELECTS, Role.LIMITS_TRAIN)))
             raise VisgeoError(
                 f"{self.benchmark.name} has no {subset} examples with these arguments. Use a source that has "
-                'both subsets, leave out evaluate_on="all", or set eval_set_size or train_size.'
+                f"both subsets, or check the arguments that divide it: {dividing}."
             )
         return examples
+
+    def provenance(self, examples: Examples) -> Provenance:
+        """What a run of `examples` records about them."""
+        return Provenance(**examples.info, arguments=self.arguments)
+
+    @property
+    def wants_probabilities(self) -> bool:
+        """Whether models are asked for log-probabilities. They always are, if the benchmark has no switch for it."""
+        switches = self.config.having(Role.PROBABILITIES)
+        return self.benchmark.read_logprobs is not None and all(getattr(self.config, name) for name in switches)
 
     @cached_property
     def blind_reply(self) -> str:
@@ -153,6 +187,18 @@ class Loaded:
         limits = dict.fromkeys(self.config.model_fields_set.intersection(self.config.TRAIN_LIMITS))
         whole = self.benchmark.open(self.arguments | limits, Problems()) if limits else self
         return self.benchmark.blind_reply(whole.nonempty("train")[:_BLIND_FIT_SIZE])
+
+    @cached_property
+    def blind(self) -> Blind:
+        """The best constant answer, or why there is none."""
+        try:
+            return Blind(reply=self.blind_reply)
+        except VisgeoError as error:
+            return Blind(problem=str(error))
+
+    def blind_on(self, example: Example) -> dict[str, Any]:
+        """The blind reply and what it earns on `example`, as other programs' runs keep them in `info`."""
+        return self.benchmark.scored_blind(self.blind, example.truth, example.score_options).model_dump()
 
 
 def installed() -> list[str]:

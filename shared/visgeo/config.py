@@ -1,10 +1,12 @@
 """The arguments that every environment takes."""
 
+import inspect
 import os
 import re
 from collections.abc import Mapping
+from enum import Enum
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
@@ -15,25 +17,81 @@ GENERATED_TRAIN_SIZE = 10_000
 LEVELS = range(1, 6)
 
 
+class Role(Enum):
+    """What an argument does. Declare it on the field, as in `Annotated[bool, Role.SCORE]`."""
+
+    SOURCE = "says where the data is"
+    SELECTS = "chooses which examples are evaluated"
+    LIMITS_TRAIN = "cuts or skews the train set, so the blind baseline is fitted without it"
+    SCORE = "is passed on to score()"
+    REWARD = "changes what a reward means, so runs that differ in it can't be compared"
+    NOT_IN_ROWS = "is not fixed in the rows of an export"
+    PROBABILITIES = "is the switch that asks for log-probabilities"
+
+
+# Each role that can also be declared as a list of names, under this class attribute.
+_ROLE_LISTS = {Role.SCORE: "SCORE_OPTIONS", Role.REWARD: "REWARD_OPTIONS", Role.LIMITS_TRAIN: "TRAIN_LIMITS"}
+
+
 class Config(BaseModel):
+    """The arguments of an environment. A subclass adds its own as fields."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    # Arguments that are passed on to score(), and those of them that change what a reward means.
-    SCORE_OPTIONS: ClassVar[tuple[str, ...]] = ("starts_in_think",)
+    # These are filled in from the fields' roles. A subclass may also set them itself.
+    SCORE_OPTIONS: ClassVar[tuple[str, ...]] = ()
     REWARD_OPTIONS: ClassVar[tuple[str, ...]] = ()
-    # Arguments that cut or skew the train set. The blind baseline is fitted without them.
-    TRAIN_LIMITS: ClassVar[tuple[str, ...]] = ("size", "train_size")
+    TRAIN_LIMITS: ClassVar[tuple[str, ...]] = ()
+    _ROLES: ClassVar[dict[Role, tuple[str, ...]]] = {}
 
-    source: str = Field("auto", min_length=1, description='"auto", "hub", "builtin" or a path')
-    dataset_repo_id: str | None = Field(None, description="Hub dataset to load")
-    revision: str | None = Field(None, description="Branch, tag or commit of the hub dataset")
-    size: int | None = Field(None, ge=1, description="At most this many examples")
-    train_size: int | None = Field(
+    source: Annotated[str, Role.SOURCE, Role.NOT_IN_ROWS] = Field(
+        "auto", min_length=1, description='"auto", "hub", "builtin" or a path'
+    )
+    dataset_repo_id: Annotated[str | None, Role.SOURCE] = Field(None, description="Hub dataset to load")
+    revision: Annotated[str | None, Role.SOURCE] = Field(None, description="Branch, tag or commit of the hub dataset")
+    size: Annotated[int | None, Role.LIMITS_TRAIN, Role.NOT_IN_ROWS] = Field(
+        None, ge=1, description="At most this many examples"
+    )
+    train_size: Annotated[int | None, Role.LIMITS_TRAIN, Role.NOT_IN_ROWS] = Field(
         None, ge=0, description="Train examples, in place of `size`; a generator makes 10,000 by default"
     )
-    seed: int = Field(0, description="Seeds generators, splits and order")
-    system_prompt: str | None = Field(None, description="System message to send first")
-    starts_in_think: bool = Field(False, description="The chat template opens <think> itself")
+    seed: Annotated[int, Role.SELECTS] = Field(0, description="Seeds generators, splits and order")
+    system_prompt: Annotated[str | None, Role.NOT_IN_ROWS] = Field(None, description="System message to send first")
+    starts_in_think: Annotated[bool, Role.SCORE, Role.NOT_IN_ROWS] = Field(
+        False, description="The chat template opens <think> itself"
+    )
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **settings: Any) -> None:
+        super().__pydantic_init_subclass__(**settings)
+        cls._collect_roles()
+
+    @classmethod
+    def _collect_roles(cls) -> None:
+        """A field keeps its roles when a subclass declares it again, as for another default."""
+        parents = [base for base in cls.__bases__ if issubclass(base, Config)]
+        own_fields = [name for name in inspect.get_annotations(cls) if name in cls.model_fields]
+        roles = {}
+        for role in Role:
+            names = [name for parent in parents for name in parent.having(role)]
+            attribute = _ROLE_LISTS.get(role)
+            if attribute is not None and attribute in vars(cls):
+                names = list(vars(cls)[attribute])
+            names += [name for name in own_fields if role in cls.model_fields[name].metadata]
+            roles[role] = tuple(dict.fromkeys(names))
+            if attribute is not None:
+                setattr(cls, attribute, roles[role])
+        cls._ROLES = roles
+
+    @classmethod
+    def having(cls, *roles: Role) -> tuple[str, ...]:
+        """The names of the arguments that have any of `roles`."""
+        return tuple(name for role in roles for name in cls._ROLES[role])
+
+    @classmethod
+    def defaults(cls, *roles: Role) -> dict[str, Any]:
+        """The default of each argument that has any of `roles`."""
+        return {name: cls.model_fields[name].get_default(call_default_factory=True) for name in cls.having(*roles)}
 
     @classmethod
     def parse(cls, arguments: Mapping[str, Any]) -> Self:
@@ -97,15 +155,18 @@ class Config(BaseModel):
         return min(GENERATED_TRAIN_SIZE, self.size or GENERATED_TRAIN_SIZE)
 
 
+Config._collect_roles()
+
+
 class GeneratorConfig(Config):
     """Adds the arguments of a generator with levels of difficulty."""
-
-    TRAIN_LIMITS: ClassVar[tuple[str, ...]] = (*Config.TRAIN_LIMITS, "ramp")
 
     difficulty: int | list[int] | dict[str, float] = Field(
         3, description='Generator level 1 to 5, a range such as [1, 3], or weights such as {"1": 3, "4": 1}'
     )
-    ramp: bool = Field(False, description="Order the train set from its easiest level to its hardest")
+    ramp: Annotated[bool, Role.LIMITS_TRAIN] = Field(
+        False, description="Order the train set from its easiest level to its hardest"
+    )
 
     @field_validator("difficulty", mode="before")
     @classmethod

@@ -1,7 +1,7 @@
 """Examples, and where they came from. Nothing is read or drawn until it is asked for."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, overload
 
@@ -10,19 +10,23 @@ from PIL import Image
 from visgeo import images
 from visgeo.config import Config
 from visgeo.errors import VisgeoError
+from visgeo.inputs.origin import Origin as Origin
 
 Message = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Origin:
-    """Says which data this is. Under one origin, an id always means the same question."""
+# The keys of `info` that the core writes. A fact with one of these names is kept under `info["facts"]`.
+PROVENANCE_KEYS = ("environment", "subset", "source", "dataset", "revision", "variant", "fallback", "scoring_version")
+RESULT_KEYS = ("readable", "measures", "blind")
+RESERVED_KEYS = frozenset({"id", "facts", "score_options", "arguments", "index", *PROVENANCE_KEYS, *RESULT_KEYS})
 
-    source: str  # "hub", "builtin" or "local"
-    dataset: str
-    revision: str  # a hub commit, a generator's version or a hash of the files
-    variant: dict[str, Any] = field(default_factory=dict)  # arguments that change the questions
-    licence: str = "unknown"
+
+def beside_provenance(facts: Mapping[str, Any]) -> dict[str, Any]:
+    """`facts` as keys of `info`, where they can overwrite nothing that the core writes."""
+    if RESERVED_KEYS.isdisjoint(facts):
+        return dict(facts)
+    free = {name: value for name, value in facts.items() if name not in RESERVED_KEYS}
+    return free | {"facts": {name: value for name, value in facts.items() if name in RESERVED_KEYS}}
 
 
 @dataclass(frozen=True)
@@ -112,7 +116,13 @@ class Example:
 
     @property
     def info(self) -> dict[str, Any]:
-        return {"id": self.id, **self._examples.info, **self.question.facts, "score_options": self.score_options}
+        """The example's id, where it came from, its facts and its score options."""
+        facts = beside_provenance(self.question.facts)
+        return {"id": self.id, **self._examples.info, **facts, "score_options": self.score_options}
+
+    def use_picture(self, encoded: bytes) -> None:
+        """Takes `encoded` as the example's picture, which was drawn earlier or in another process."""
+        self._encoded = encoded
 
     @property
     def image_bytes(self) -> bytes | None:

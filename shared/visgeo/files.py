@@ -1,10 +1,12 @@
 """Reads files as people save them, and writes them atomically."""
 
 import codecs
+import glob
 import hashlib
 import json
 import os
 import re
+import shutil
 import unicodedata
 import uuid
 from collections.abc import Iterable, Iterator
@@ -36,6 +38,7 @@ _SPLIT_WORDS = {
     "test": "test",
     "testing": "test",
 }
+_NEXT_RECORD = re.compile(r"[^\s,\ufeff]")
 _HASHED_BYTES = 32 * 2**20
 
 
@@ -70,6 +73,24 @@ def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
         raise VisgeoError(f"{path}:{line}: not valid JSON ({error.msg}, column {error.colno}). Fix it.") from None
     except (ValueError, RecursionError):
         raise VisgeoError(f"{path}:{first_line}: the JSON is nested too deeply or has a huge number.") from None
+
+
+def json_records(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+    """Each record of the file `path` with its line, whether `text` holds one a line, indented ones or one list."""
+    decoder = json.JSONDecoder()
+    in_list = text.lstrip().startswith("[") and not re.match(r"\s*\[.*\][ \t]*\n\s*\S", text)
+    position, line, counted = text.find("[") + 1 if in_list else 0, 1, 0
+    while start := _NEXT_RECORD.search(text, position):
+        line += text.count("\n", counted, start.start())
+        counted = start.start()
+        if in_list and start[0] == "]":
+            return
+        try:
+            record, position = decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError) as error:
+            reason = getattr(error, "msg", "too deep or too large")
+            raise VisgeoError(f"{path}:{line}: not valid JSON ({reason}). Fix it.") from None
+        yield line, record
 
 
 def read_json(path: Path) -> Any:
@@ -130,7 +151,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
     if path.is_dir():
         raise VisgeoError(f"{path} is a folder. Name a file to write.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}{PARTIAL_SUFFIX}")
+    partial = _partial_path(path)
     try:
         yield partial
         partial.replace(path)
@@ -141,3 +162,38 @@ def atomic_path(path: Path) -> Iterator[Path]:
 def write_file(path: Path, content: str | bytes) -> None:
     with atomic_path(path) as partial:
         partial.write_bytes(content.encode("utf-8", "replace") if isinstance(content, str) else content)
+
+
+def remove_leftovers(folder: Path, name: str | None = None) -> None:
+    """Removes what killed writes have left in `folder`: those of the file or folder `name`, or else all."""
+    start = "." if name is None else f".{glob.escape(name)}."
+    for leftover in folder.glob(f"{start}*{PARTIAL_SUFFIX}"):
+        if leftover.is_dir():
+            shutil.rmtree(leftover, ignore_errors=True)
+        else:
+            leftover.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_folder(folder: Path) -> Iterator[Path]:
+    """A folder to fill, which becomes the new or empty `folder` only if the block succeeds."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise VisgeoError(f"{folder} already holds something, which is never overwritten. Name a new folder.")
+    target = folder.resolve()
+    remove_leftovers(target.parent, target.name)
+    partial = _partial_path(target)
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        partial.replace(target)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def _partial_path(path: Path) -> Path:
+    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}{PARTIAL_SUFFIX}")
+
+
+def file_name_for(text: str) -> str:
+    """A name that any file system takes, and that is not hidden. Two texts may share one."""
+    return re.sub(r"[^A-Za-z0-9_.=-]+", "-", text)[-80:].strip("-.") or "unnamed"

@@ -165,7 +165,10 @@ def to_data_url(encoded: bytes) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(encoded).decode('ascii')}"
 
 
-def from_data_url(url: str) -> Image.Image:
+def data_url_bytes(url: str) -> bytes:
     with _readable():
-        encoded = base64.b64decode(url.partition(",")[2])
-    return as_seen(encoded)
+        return base64.b64decode(url.partition(",")[2])
+
+
+def from_data_url(url: str) -> Image.Image:
+    return as_seen(data_url_bytes(url))

@@ -129,13 +129,21 @@ def test_faults_lose_no_rollout_and_are_told_from_wrong_answers(tmp_path):
     (report,) = figures(folder)
     assert report["counts"] == {
         "rollouts": 8,
-        "examples": 6,
+        "examples": 7,
         "answered": 4,
-        "unreadable": 1,
+        "unreadable": 2,
         "cut_off": 1,
-        "api_error": 2,
+        "api_error": 1,
     }
-    assert report["metrics"]["reward"]["mean"] == 0.5
+    assert report["metrics"]["reward"]["mean"] == pytest.approx(3 / 7)
+
+
+@pytest.mark.parametrize("content", ["", None])
+def test_a_model_that_runs_out_of_tokens_is_cut_off_and_scores_zero(tmp_path, content):
+    with serve(lambda request: completion(content, "length")) as server:
+        (report,) = figures(vf_eval("blind-cartographer", tmp_path, BUILTIN, model="test", url=server.url, n=3))
+    assert (report["counts"]["cut_off"], report["metrics"]["reward"]["mean"], len(server.requests)) == (3, 0, 3)
+    assert report["tokens"]["output"] == 21 and not report["notes"]
 
 
 def test_broken_truth_is_never_the_models_failure():

@@ -10,7 +10,7 @@ import visgeo
 from tests.support.commands import ROOT
 
 PACKAGES = {path.parent.name: path.parent for path in ROOT.glob("environments/*/*/benchmark.py")}
-FRAMEWORKS = {"verifiers", "inspect_ai", "trl", "verl", "openai"}
+FRAMEWORKS = {"verifiers", "inspect_ai", "trl", "verl"}
 
 
 def imported(path):

@@ -124,6 +124,7 @@ def test_compare_pairs_the_shared_examples(tmp_path):
         "only_first_passes": [saved_rows(runs[1])[39]["info"]["id"]],
         "only_second_passes": [],
     }
+    assert [row["rank"] for row in found["leaderboard"].values()] == [1, 2, 3]
     assert "strong vs weak" in visgeo("compare", tmp_path) and "Leaderboard" in (tmp_path / "page.html").read_text()
 
 

@@ -7,8 +7,9 @@ from huggingface_hub import HfApi
 import curvebench_hard
 from tests.support import data
 from tests.support.commands import ENVIRONMENTS
-from visgeo import files, sources
+from visgeo import files
 from visgeo.benchmark import find
+from visgeo.inputs import sources
 
 
 @pytest.fixture

@@ -18,14 +18,6 @@ VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 MAP_ARGUMENTS = json.loads((ROOT / "tests/real/smollm2_map.json").read_text(encoding="utf-8"))
 
 
-@pytest.fixture(autouse=True)
-def online(monkeypatch):
-    import huggingface_hub.constants
-
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
-    monkeypatch.delenv("HF_HUB_OFFLINE")
-
-
 def served(name):
     from tests.real.serve import Model
 

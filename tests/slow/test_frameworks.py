@@ -9,7 +9,7 @@ import pytest
 from tests.core.test_training import rows_of
 from tests.support.commands import BIN, ENVIRONMENTS, NO_SERVER, ROOT, figures, only_run, run, saved_rows, visgeo
 from tests.support.saved_runs import true_reply
-from tests.support.server import serve
+from tests.support.server import completion, serve
 from visgeo.benchmark import find
 
 pytestmark = pytest.mark.slow
@@ -118,6 +118,35 @@ def test_inspect_gives_the_same_scores(name, tmp_path):
     log = json.loads(next(tmp_path.glob("logs/2*.json")).read_text())
     assert {sample["id"]: sample["scores"]["visgeo_scorer"]["value"] for sample in log["samples"]} == expected
     assert log["eval"]["metadata"]["source"] == "builtin"
+    (report,) = figures(tmp_path / "logs")
+    assert report["metrics"]["reward"]["mean"] == pytest.approx(sum(one["reward"] for one in expected.values()) / 3)
+    assert (report["counts"]["unreadable"], report["tokens"]["output"]) == (1, 21) and report["blind_floor"]
+
+
+def split_off_or_cut_off(request):
+    return (400, completion("", "length"), completion("[]", reasoning_content="I see none."))[request.number]
+
+
+def test_inspects_own_format_is_read_with_errors_cut_offs_and_reasoning(tmp_path):
+    with serve(split_off_or_cut_off) as server:
+        model = ["--model", "openai-api/local/test", "--model-base-url", server.url]
+        flags = ["-T", "source=builtin", "-T", "starts_in_think=true", "--limit", 3, "--no-fail-on-error"]
+        task = "object_detection_vl/object_detection_vl"
+        run(BIN / "inspect", "eval", task, *model, *flags, cwd=tmp_path, env=os.environ | {"LOCAL_API_KEY": "none"})
+    visgeo("rescore", tmp_path / "logs", "-o", tmp_path / "rescored")
+    for report in figures(tmp_path / "logs", tmp_path / "rescored"):
+        assert [report["counts"][name] for name in ("api_error", "cut_off", "answered")] == [1, 1, 1]
+    assert len(list(tmp_path.glob("rescored/pictures/*.png"))) == 3
+
+
+def test_v1_tells_errors_cut_offs_and_reasoning_apart(v1_eval, tmp_path):
+    with serve(split_off_or_cut_off) as server:
+        client = ["--client.base-url", server.url, "--client.api-key-var", "TEST_KEY"]
+        taskset = ["--env.taskset.source", "builtin", "--env.taskset.size", 3, "--env.taskset.starts_in_think", "true"]
+        run(v1_eval, "object-detection-vl", "--no-push", "--no-rich", "-m", "test", *client, *taskset, cwd=tmp_path)
+    (report,) = figures(tmp_path)
+    assert [report["counts"][name] for name in ("api_error", "cut_off", "answered")] == [1, 1, 1]
+    run(v1_eval.with_name("visgeo"), "run", "smoke", "-m", "baseline", "-n", 1, cwd=tmp_path)
 
 
 def test_ray_gives_the_same_rows(tmp_path):

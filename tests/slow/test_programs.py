@@ -14,8 +14,8 @@ import pytest
 
 from tests.core.test_training import rows_of
 from tests.support import worst_cases
-from tests.support.commands import BIN, ROOT, figures, only_run, run, saved_rows, vf_eval_flags, visgeo
-from tests.support.server import serve
+from tests.support.commands import BIN, ROOT, figures, only_run, run, vf_eval_flags, visgeo
+from tests.support.server import DROP, serve
 
 pytestmark = pytest.mark.slow
 
@@ -107,9 +107,40 @@ print(max(environment.score(reply, TRUTHS[{name!r}])["reward"] for reply in repl
     )
 
 
+@pytest.mark.parametrize("name", ["blind-cartographer", "object-detection-vl"])
+def test_visgeo_run_killed_again_and_again_loses_and_doubles_nothing(name, tmp_path):
+    def respond(request):
+        time.sleep(0.02)
+        return {3: 429, 5: 500, 8: DROP}.get(request.number % 11, r"\boxed{0}")
+
+    def saved():
+        return [line for path in tmp_path.rglob("rollouts.jsonl") for line in path.read_text().split("\n")[:-1]]
+
+    with serve(respond) as server:
+        flags = ["-a", '{"source": "builtin"}', "-n", 40, "-r", 3, "-c", 4, "-m", "m", "-b", server.url, "-o", tmp_path]
+        command = [BIN / "visgeo", "run", name, *flags]
+        for count in (1, 30, 70):
+            kill_when(command, lambda count=count: len(saved()) >= count)
+        before = [line for line in saved() if line.endswith("}") and '"error": null' in line]
+        run(*command)
+    assert set(before) <= set(saved())
+    slots = Counter((row["info"]["id"], row["number"]) for row in map(json.loads, saved()))
+    assert len(slots) == 120 and set(slots.values()) == {1} and not list(tmp_path.rglob("*.partial"))
+
+
+def test_evaluate_does_not_run_a_script_again_in_its_workers(tmp_path):
+    script = tmp_path / "train.py"
+    script.write_text(
+        "import visgeo\nprint('started')\n"
+        "found = visgeo.evaluate(lambda _: '[]', 'object-detection-vl', arguments={'source': 'builtin'}, examples=40)\n"
+        "print(found['object-detection-vl'].counts['answered'])"
+    )
+    assert run(sys.executable, script).stdout.split() == ["started", "40"]
+
+
 def test_the_demo(tmp_path):
-    printed = run(sys.executable, ROOT / "scripts/demo.py", cwd=tmp_path).stdout
+    command = run("make", "--dry-run", "demo", cwd=ROOT).stdout.split("visgeo")[-1].splitlines()[0].split()
+    printed = run(BIN / "visgeo", *command, cwd=tmp_path).stdout
     assert printed.strip().endswith(str(next(tmp_path.rglob("report.html"))))
-    reports = figures(tmp_path / "outputs")
-    assert len(reports) == 6 and all(saved_rows(tmp_path / report["path"]) for report in reports)
-    assert "real" in visgeo("compare", *(report["path"] for report in reports[:2]))
+    assert len(json.loads(run(BIN / "visgeo", "report", "--json", cwd=tmp_path).stdout)["runs"]) == 6
+    assert visgeo("compare", tmp_path / "outputs").count("Leaderboard") == 3

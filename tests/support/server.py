@@ -41,8 +41,8 @@ class Request:
         return image
 
 
-def completion(text, finish_reason="stop", logprobs=None):
-    message = {"role": "assistant", "content": text}
+def completion(text, finish_reason="stop", logprobs=None, **more):
+    message = {"role": "assistant", "content": text, **more}
     return {
         "id": "chatcmpl-test",
         "object": "chat.completion",

@@ -1,7 +1,7 @@
 from blind_cartographer import baseline, data, prompt, scoring
 from blind_cartographer.config import CartographerConfig
 from blind_cartographer.view import CartographerView
-from visgeo.benchmark import Benchmark
+from visgeo.benchmark import Benchmark, ForcedChoice
 
 BENCHMARK = Benchmark(
     name="blind-cartographer",
@@ -18,4 +18,6 @@ BENCHMARK = Benchmark(
     blind_reply=baseline.blind_reply,
     view=CartographerView,
     read_logprobs=scoring.read_logprobs,
+    forced_choice=ForcedChoice("\\boxed{", ("0", "1"), "}"),
+    published={"source": "hub"},
 )

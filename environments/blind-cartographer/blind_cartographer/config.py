@@ -1,8 +1,8 @@
-from typing import ClassVar, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from visgeo.config import Config
+from visgeo.config import Config, Role
 
 DEFAULT_REPO = "oliveirabruno01/blind-cartographer-data"
 
@@ -10,26 +10,34 @@ Bounds = tuple[float, float, float, float]  # west, south, east, north
 
 
 class CartographerConfig(Config):
-    TRAIN_LIMITS: ClassVar[tuple[str, ...]] = (*Config.TRAIN_LIMITS, "evaluate_on", "balance")
-
     dataset_repo_id: str = Field(DEFAULT_REPO, description="Hub dataset to load")
-    dataset_split: str = Field("train", description="Split of the hub dataset that holds the grid")
+    dataset_split: Annotated[str, Role.SELECTS] = Field(
+        "train", description="Split of the hub dataset that holds the grid"
+    )
     seed: int = Field(3301, description="Seeds the split and the order")
     resolution: float = Field(4.0, gt=0, le=180, description="Side of a cell in degrees, in (0, 180]")
-    eval_set_size: float = Field(0.1, gt=0, lt=1, description="Share of the cells held out for eval, in (0, 1)")
-    evaluate_on: Literal["eval", "all"] = Field(
+    eval_set_size: Annotated[float, Role.SELECTS] = Field(
+        0.1, gt=0, lt=1, description="Share of the cells held out for eval, in (0, 1)"
+    )
+    evaluate_on: Annotated[Literal["eval", "all"], Role.SELECTS, Role.LIMITS_TRAIN] = Field(
         "eval", description='"all" asks every cell, and leaves none to train on'
     )
-    holdout: Literal["cells", "blocks"] = Field("cells", description='"blocks" holds out whole regions')
-    block_size: float | None = Field(
+    holdout: Annotated[Literal["cells", "blocks"], Role.SELECTS] = Field(
+        "cells", description='"blocks" holds out whole regions'
+    )
+    block_size: Annotated[float | None, Role.SELECTS] = Field(
         None,
         gt=0,
         le=180,
         description="Side of a held-out region in degrees; by default 1/18 of the map, and 4 cells or more",
     )
-    balance: bool = Field(False, description="Even out land and water in train")
-    bbox: Bounds | None = Field(None, description="[west, south, east, north]; west > east crosses the antimeridian")
-    logprobs: bool = Field(False, description="Save P(land) as info.p_land, where the endpoint gives it")
+    balance: Annotated[bool, Role.LIMITS_TRAIN] = Field(False, description="Even out land and water in train")
+    bbox: Annotated[Bounds | None, Role.SELECTS] = Field(
+        None, description="[west, south, east, north]; west > east crosses the antimeridian"
+    )
+    logprobs: Annotated[bool, Role.PROBABILITIES, Role.NOT_IN_ROWS] = Field(
+        False, description="Save P(land) as info.p_land, where the endpoint gives it"
+    )
     source_format: Literal["raster", "points", "grid"] | None = Field(
         None, description='Overrides the guess for a path; "grid" is a table like the hub dataset'
     )

@@ -13,7 +13,7 @@ from blind_cartographer.prompt import write_prompt
 from visgeo.errors import Problems, VisgeoError
 from visgeo.examples import Data, Origin, Question, Split
 from visgeo.files import content_hash, list_files
-from visgeo.sources import holds_tables, load_tables
+from visgeo.inputs.sources import holds_tables, load_tables
 
 _FINEST_USEFUL = 0.5
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".tab")

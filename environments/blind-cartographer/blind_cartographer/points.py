@@ -1,7 +1,5 @@
 """Reads latitude, longitude and label from a CSV file or a table."""
 
-import csv
-import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -14,7 +12,8 @@ import numpy as np
 from blind_cartographer.grid import Places, wrapped
 from visgeo.errors import Problems, VisgeoError, brief
 from visgeo.files import read_text
-from visgeo.tables import Table, class_names, column_named
+from visgeo.inputs.delimited import find_header, first_cells
+from visgeo.inputs.tables import Table, class_names, column_named
 
 _LATITUDES = ("lat", "latitude", "lat_deg", "latitude_deg", "center_lat", "lat_center", "decimal_latitude", "y")
 _LONGITUDES = (
@@ -29,7 +28,6 @@ _FLAGS = dict.fromkeys(("true", "t", "yes", "wahr", "vrai"), 1.0) | dict.fromkey
     ("false", "f", "no", "falsch", "faux"), 0.0
 )
 _DEGREES = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*°?\s*([nsew]?)")
-_HEADER_SEARCH = 50  # rows
 
 Row = tuple[Any, ...]  # its number, then latitude, longitude and what may be the label, as they are written
 
@@ -144,37 +142,10 @@ def from_table(table: Table, land_values: Sequence[float] | None, problems: Prob
 def from_csv(path: Path, land_values: Sequence[float] | None, problems: Problems) -> Places:
     """The header is the first row that names the three columns, under whichever delimiter makes it do so."""
     text = read_text(path)
-    opening = text.split("\n", _HEADER_SEARCH)[:_HEADER_SEARCH]
-    for skipped, line in enumerate(opening):
-        for delimiter in ",;\t| ":
-            header = next(csv.reader([line[:10_000].strip(" ")], delimiter=delimiter, skipinitialspace=True), [])
-            if names := _columns(header):
-                rows = _csv_rows(path, text, skipped, delimiter, header, [*names[:2], *names[2]], problems)
-                return _places(rows, names, lambda line: f"{path}:{line or 1}", land_values, problems)
-    raise _columns_not_found(f"{path}:1", re.split(r"[,;\t|]", next(filter(str.strip, opening), "")))
-
-
-def _csv_rows(
-    path: Path, text: str, skipped: int, delimiter: str, header: list[str], names: Sequence[str], problems: Problems
-) -> Iterator[Row]:
-    lines = io.StringIO(text)
-    for _ in range(skipped + 1):
-        lines.readline()
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = skipped + 1
-    positions = [header.index(name) for name in names]
-    try:
-        for cells in reader:
-            line = skipped + 1 + reader.line_num
-            if not "".join(cells).strip() or cells == header or cells[0].startswith("# "):
-                continue
-            if "".join(cells[len(header) :]).strip() or len(cells) <= max(positions):
-                problems.error(
-                    f"{path}:{line}",
-                    f"{len(cells)} cells, where the header has {len(header)}. Fill the row, or quote what holds a "
-                    f"{delimiter!r}, such as a decimal comma.",
-                )
-            else:
-                yield line, *(cells[position] for position in positions)
-    except csv.Error as error:
-        raise VisgeoError(f"{path}:{line + 1}: {error}. Close each quote, and double those inside a cell.") from None
+    file = find_header(path, text, _columns)
+    names = _columns(file.header) if file else None
+    if file is None or names is None:
+        raise _columns_not_found(f"{path}:1", first_cells(text))
+    positions = [file.header.index(name) for name in (*names[:2], *names[2])]
+    rows = ((line, *(cells[at] for at in positions)) for line, cells in file.rows(max(positions) + 1, problems))
+    return _places(rows, names, lambda line: f"{path}:{line or 1}", land_values, problems)

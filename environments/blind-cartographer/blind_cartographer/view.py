@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
+from pydantic import BaseModel, Field, PositiveFloat
 
 from blind_cartographer.grid import GLOBE, Floats
 from blind_cartographer.maps import LAND, UNASKED, WATER, Colours, Map, bounds_around, rgb, shades
 from blind_cartographer.mask import is_land
 from blind_cartographer.parsing import read_answer
 from blind_cartographer.prompt import write_coordinates
+from visgeo.estimates import Rows, area_under_roc
 from visgeo.examples import Examples
 from visgeo.images import save_bytes
-from visgeo.report.view import Block, Card, Cell, Drawing, Figure, Table, View
-from visgeo.runs.rollout import Rollout
-from visgeo.runs.stats import Rows, area_under_roc
+from visgeo.rollouts import Rollout
+from visgeo.view import Block, Card, Cell, Drawing, Figure, Table, View
 
 _RIGHT, _FALSE_LAND, _FALSE_WATER, _NO_ANSWER = "#ffffff", "#e8731a", "#3d9be0", "#111111"
 _POINT_REACH = 0.5  # degrees around a point in which a coast makes it coastal
@@ -46,7 +47,21 @@ def _near_coast(lats: Floats, lons: Floats, reach: float) -> Any:
     return around.any(axis=(1, 2)) & ~around.all(axis=(1, 2))
 
 
+class _Variant(BaseModel):
+    resolution: PositiveFloat | None
+
+
+class _Info(BaseModel, strict=True, allow_inf_nan=False):
+    lat: float = Field(ge=-90, le=90)
+    lon: float
+    variant: _Variant
+    bbox: list[float] | None = Field(None, min_length=4, max_length=4)
+    p_land: float | None = None
+
+
 class CartographerView(View):
+    needs = _Info
+
     def __init__(self) -> None:
         self._info: Mapping[str, Any] = {}
 

@@ -12,9 +12,9 @@ from curvebench_hard.truth import checked_edges, question
 from visgeo.errors import Problems, VisgeoError, log, suggestion
 from visgeo.examples import Data, Origin, Question, Split
 from visgeo.images import as_sent
+from visgeo.inputs.sources import UNSPLIT, Tables, holds_tables, load_tables
+from visgeo.inputs.tables import Table, optional_cells, require_column
 from visgeo.sampling import interleaved, stratified
-from visgeo.sources import UNSPLIT, Tables, holds_tables, load_tables
-from visgeo.tables import Table, optional_cells, require_column
 from visgeo.trees import edges_of
 
 CATEGORIES = list(generator.PUBLISHED_SIZES)

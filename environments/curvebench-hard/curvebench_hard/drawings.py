@@ -11,10 +11,10 @@ from curvebench_hard.truth import checked_edges, question
 from visgeo.errors import Problems, VisgeoError, suggestion
 from visgeo.examples import Origin, Split
 from visgeo.files import content_hash, fold, read_json, split_named
-from visgeo.folders import Folder
 from visgeo.images import IMAGE_SUFFIXES, as_sent
+from visgeo.inputs.folders import Folder
+from visgeo.inputs.tables import column_named
 from visgeo.sampling import stratified
-from visgeo.tables import column_named
 from visgeo.trees import same_rooted, tree_from_truth
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from visgeo.matching import best_pairs
-from visgeo.report.view import Drawing, Mark
 from visgeo.trees import Shapes, Tree, children_of, depths_of, shapes_of, sizes_of
+from visgeo.view import Drawing, Mark
 
 _SIDE = 300
 _MARGIN = 14

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
+from pydantic import BaseModel
 
 from curvebench_hard.parsing import read_answer
 from curvebench_hard.regions import find_regions
 from curvebench_hard.tree_drawing import draw_tree, unmatched_nodes
+from visgeo.estimates import Rows
 from visgeo.examples import Examples
-from visgeo.report.view import Block, Card, Cell, Drawing, Table, View, thumbnail
-from visgeo.runs.rollout import Rollout
-from visgeo.runs.stats import Rows
+from visgeo.rollouts import Rollout
 from visgeo.trees import depths_of, tree_from_truth
+from visgeo.view import Block, Card, Cell, Drawing, Table, View, thumbnail
 
 _COUNT_BINS = (0, 6, 11, 21, 41, 81)
 _MAX_DRAWN_NODES = 250
@@ -29,7 +30,14 @@ def _bins(counts: Any, starts: Sequence[int]) -> dict[str, Any]:
     return closed | {f"{starts[-1]}+": counts >= starts[-1]}
 
 
+class _Info(BaseModel):
+    category: str
+    curve_count: int
+    depth: int
+
+
 class CurveView(View):
+    needs = _Info
     legend = (("miss", "region that the model missed or misplaced"), ("extra", "region that is not there"))
 
     def measure(self, rollout: Rollout) -> dict[str, Any]:

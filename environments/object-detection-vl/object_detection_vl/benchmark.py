@@ -18,4 +18,5 @@ BENCHMARK = Benchmark(
     blind_reply=baseline.blind_reply,
     view=DetectionView,
     xml_answer=True,
+    published={"source": "hub"},
 )

@@ -1,27 +1,29 @@
-from typing import ClassVar, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from object_detection_vl.frames import BOX_FORMATS, LARGEST_SIDE, TRUTH_FORMATS, BoxFormat, TruthFormat
 from object_detection_vl.scoring import IOU_WEIGHT, LABEL_WEIGHT, check_weights
-from visgeo.config import GeneratorConfig
+from visgeo.config import GeneratorConfig, Role
 
 DEFAULT_REPO = "UlrickBL/elevation-dataset-synthetic-v2"
 
 
 class DetectionConfig(GeneratorConfig):
-    SCORE_OPTIONS: ClassVar[tuple[str, ...]] = ("starts_in_think", "box_format", "iou_weight", "label_weight")
-    REWARD_OPTIONS: ClassVar[tuple[str, ...]] = ("iou_weight", "label_weight")
-    TRAIN_LIMITS: ClassVar[tuple[str, ...]] = (*GeneratorConfig.TRAIN_LIMITS, "evaluate_on")
-
     dataset_repo_id: str = Field(DEFAULT_REPO, description="Hub dataset to load")
     max_size: int = Field(640, ge=1, le=LARGEST_SIDE, description="Longest side of the image as sent, in pixels")
     patch_size: int = Field(
         32, ge=1, description="Both sides are multiples of this: 32 for Qwen3-VL, 28 for Qwen2.5-VL"
     )
-    iou_weight: float = Field(IOU_WEIGHT, ge=0, description="Weight of overlap in the reward")
-    label_weight: float = Field(LABEL_WEIGHT, ge=0, description="Weight of right labels in the reward")
-    box_format: BoxFormat = Field("xyxy_1000", description=f"How the model writes boxes: {', '.join(BOX_FORMATS)}")
+    iou_weight: Annotated[float, Role.SCORE, Role.REWARD] = Field(
+        IOU_WEIGHT, ge=0, description="Weight of overlap in the reward"
+    )
+    label_weight: Annotated[float, Role.SCORE, Role.REWARD] = Field(
+        LABEL_WEIGHT, ge=0, description="Weight of right labels in the reward"
+    )
+    box_format: Annotated[BoxFormat, Role.SCORE] = Field(
+        "xyxy_1000", description=f"How the model writes boxes: {', '.join(BOX_FORMATS)}"
+    )
     labels: list[str] | None = Field(
         None,
         min_length=1,
@@ -37,11 +39,15 @@ class DetectionConfig(GeneratorConfig):
         None, description='Whether your boxes were drawn before ("stored") or after ("upright") EXIF rotation'
     )
     images_dir: str | None = Field(None, description="Folder of images, where it lies outside the dataset's")
-    dataset_split: str | None = Field(
+    dataset_split: Annotated[str | None, Role.SELECTS] = Field(
         None, description="Which of your splits is eval; by default test, else validation"
     )
-    eval_set_size: float = Field(0.2, gt=0, lt=1, description="Share held out for eval where your data has no splits")
-    evaluate_on: Literal["eval", "all"] = Field("eval", description='"all" asks about every image of your data')
+    eval_set_size: Annotated[float, Role.SELECTS] = Field(
+        0.2, gt=0, lt=1, description="Share held out for eval where your data has no splits"
+    )
+    evaluate_on: Annotated[Literal["eval", "all"], Role.SELECTS, Role.LIMITS_TRAIN] = Field(
+        "eval", description='"all" asks about every image of your data'
+    )
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -143,7 +143,7 @@ def weights(options: Mapping[str, Any]) -> dict[str, float]:
 
 
 def answer_in(reply: str, options: Mapping[str, Any]) -> Answer | None:
-    return read_answer(reply, options["box_format"], options["image_size"], options["starts_in_think"])
+    return read_answer(reply, options["box_format"], options.get("image_size"), options["starts_in_think"])
 
 
 def parse(reply: str, options: Mapping[str, Any]) -> str | None:

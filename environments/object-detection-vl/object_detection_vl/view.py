@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from pydantic import BaseModel, PositiveInt
 
 from object_detection_vl.coco_ap import CocoCollector
 from object_detection_vl.frames import BOX_FORMATS, GRID
 from object_detection_vl.parsing import Answer
 from object_detection_vl.scoring import Truth, answer_in, label_key, match, read_truth, score
+from visgeo.estimates import Rows, estimate_ratio
 from visgeo.examples import Examples
-from visgeo.report.view import Block, Card, Cell, Drawing, Hint, Mark, Table, View, thumbnail
-from visgeo.runs.rollout import Rollout
-from visgeo.runs.stats import Rows, estimate_ratio
+from visgeo.rollouts import Rollout
+from visgeo.view import Block, Card, Cell, Drawing, Hint, Mark, Table, View, thumbnail
 
 _FORMAT_TRIALS = 300  # rollouts that are scored again in the other box formats
 _FAR_HIGHER = 0.15
@@ -35,7 +36,21 @@ def _outcomes(rollout: Rollout, answer: Answer | None, truth: Truth) -> list[tup
     return outcomes + [("miss", truth.boxes[at], label) for at, label in enumerate(truth.labels) if at not in found]
 
 
+def _size_as_sent(rollout: Rollout) -> list[int]:
+    return rollout.options.get("image_size") or [GRID, GRID]
+
+
+class _Variant(BaseModel):
+    labels: list[str]
+
+
+class _Info(BaseModel):
+    variant: _Variant
+    original_size: tuple[PositiveInt, PositiveInt] | None = None
+
+
 class DetectionView(View):
+    needs = _Info
     legend = (
         ("hit", "hit"),
         ("miss", "missed object"),
@@ -55,7 +70,7 @@ class DetectionView(View):
     def measure(self, rollout: Rollout) -> dict[str, Any]:
         answer, truth = answer_in(rollout.reply, rollout.options), read_truth(rollout.truth)
         self._knows_originals = "original_size" in rollout.info
-        size = rollout.info.get("original_size") or rollout.options["image_size"]
+        size = rollout.info.get("original_size") or _size_as_sent(rollout)
         self._coco.add(rollout.info["id"], rollout.truth, answer, size)
         for label in (*truth.labels, *rollout.info["variant"]["labels"]):
             self._true_labels.setdefault(label_key(label), label)
@@ -67,7 +82,7 @@ class DetectionView(View):
         self._box_format = rollout.options["box_format"]
         for name, rewards in self._rewards.items():
             if len(rewards) < _FORMAT_TRIALS:
-                options: dict[str, Any] = rollout.options | {"box_format": name}
+                options: dict[str, Any] = rollout.options | {"box_format": name, "image_size": _size_as_sent(rollout)}
                 rewards.append(score(rollout.reply, rollout.truth, **options)["reward"])
         return {}
 
@@ -112,7 +127,7 @@ class DetectionView(View):
         outcomes = [] if rollout.error else _outcomes(rollout, answer_in(rollout.reply, rollout.options), truth)
         counts = Counter(outcome for outcome, _, _ in outcomes)
         text = "" if rollout.error else f"{counts['hit']} hit, {counts['miss']} missed, {counts['extra']} extra."
-        width, height = rollout.options["image_size"]
+        width, height = _size_as_sent(rollout)
         scale = np.array((width, height) * 2) / GRID
         shown = [("faint", box, "") for box in truth.ignored] + outcomes[::-1][:_MAX_DRAWN_BOXES]
         marks = [Mark("box", (box * scale).tolist(), outcome, label[:60]) for outcome, box, label in shown]

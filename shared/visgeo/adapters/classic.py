@@ -16,7 +16,8 @@ from visgeo.adapters import classic_clients
 from visgeo.adapters.classic_rubric import BenchmarkRubric, make_parser
 from visgeo.benchmark import Benchmark, Loaded
 from visgeo.errors import Problems, VisgeoError
-from visgeo.examples import Example, Examples
+from visgeo.examples import Example, Examples, beside_provenance
+from visgeo.models.baselines import BASELINES
 
 # Past this, a row only points at its example, so that a set of millions loads at once.
 _MAX_FILLED_ROWS = 20_000
@@ -58,7 +59,7 @@ def _rows(examples: Examples) -> Dataset:
         columns["prompt"].append(example.text_messages())
         columns["answer"].append(json.dumps(example.truth))
         columns["info"].append(
-            json.dumps({"id": example.id, **examples.info, **example.question.facts, "index": index})
+            json.dumps({"id": example.id, **examples.info, **beside_provenance(example.question.facts), "index": index})
         )
     return Dataset.from_dict(columns)
 
@@ -68,8 +69,8 @@ class BenchmarkEnv(vf.SingleTurnEnv):
         self.loaded = loaded
         self._loaded_for = lru_cache(maxsize=4)(self._reload)
         self._example_at: Callable[..., Example] = lru_cache(maxsize=_CACHED_EXAMPLES)(self._find_example)
-        self._baselines = classic_clients.Baselines(loaded)
-        self._logprobs = classic_clients.Logprobs() if getattr(loaded.config, "logprobs", False) else None
+        self._blind_at = lru_cache(maxsize=_CACHED_EXAMPLES)(self._score_blind)
+        self._logprobs = classic_clients.Logprobs() if loaded.wants_probabilities else None
         parser = make_parser(loaded.benchmark, loaded.config.score_options())
         super().__init__(
             dataset=partial(self._dataset, "train"),
@@ -90,16 +91,22 @@ class BenchmarkEnv(vf.SingleTurnEnv):
         pin = {"source": source, "revision": revision if source == "hub" else None}
         return self.loaded.benchmark.open(self.loaded.arguments | pin, Problems())
 
-    def _find_example(self, subset: str, index: int, origin: tuple[str, str, int]) -> Example:
+    def _data_of(self, subset: str, origin: tuple[str, str, int]) -> Loaded:
         """A row names its data, so a process that chose other data for source="auto" follows the row."""
-        examples = self.loaded.examples(subset)
-        if _origin_of(examples.info) != origin and self.loaded.config.path is None:
-            examples = self._loaded_for(*origin[:2]).examples(subset)
-        if _origin_of(examples.info) != origin:
+        loaded = self.loaded
+        if _origin_of(loaded.examples(subset).info) != origin and loaded.config.path is None:
+            loaded = self._loaded_for(*origin[:2])
+        if _origin_of(loaded.examples(subset).info) != origin:
             raise VisgeoError(
                 f"A row is from other data ({origin[0]}, {origin[1]}) than this environment loaded. Start again."
             )
-        return examples[index]
+        return loaded
+
+    def _find_example(self, subset: str, index: int, origin: tuple[str, str, int]) -> Example:
+        return self._data_of(subset, origin).examples(subset)[index]
+
+    def _score_blind(self, example: Example, origin: tuple[str, str, int]) -> dict[str, Any]:
+        return self._data_of(example.info["subset"], origin).blind_on(example)
 
     async def setup_state(self, state: vf.State) -> vf.State:
         row = state["info"]
@@ -112,7 +119,8 @@ class BenchmarkEnv(vf.SingleTurnEnv):
         state["answer"] = json.dumps(example.truth)
         # In an EnvGroup, rows come padded with the other environments' keys.
         routing = {key: row[key] for key in ("index", "fallback", "env_id") if key in row}
-        state["info"] = example.info | routing | {"arguments": self.loaded.arguments}
+        blind = self._blind_at(example, _origin_of(row))
+        state["info"] = example.info | routing | {"arguments": self.loaded.arguments, "blind": blind}
         return state
 
     async def get_model_response(
@@ -125,14 +133,15 @@ class BenchmarkEnv(vf.SingleTurnEnv):
         sampling_args: vf.SamplingArgs | None = None,
     ) -> vf.Response:
         model = model or state["model"]
-        if model in classic_clients.BASELINES:
-            return await self._baselines.respond(model, prompt)
+        if model in BASELINES:
+            return await classic_clients.baseline_response(model, self.loaded, prompt)
         client = client or state["client"]
         ask = partial(super().get_model_response, state, prompt, model=model, tool_defs=tool_defs)
         read_logprobs = self.loaded.benchmark.read_logprobs
         with classic_clients.explained_refusal(client):
             if self._logprobs is None or read_logprobs is None:
-                return await ask(client=client, sampling_args=sampling_args)
+                return await ask(client=classic_clients.for_one_request(client, []), sampling_args=sampling_args)
             response, tokens = await self._logprobs.ask(ask, client, sampling_args or state["sampling_args"] or {})
-        state["info"].update(read_logprobs(tokens, state["info"]["score_options"]))
+        if measures := read_logprobs(tokens, state["info"]["score_options"]):
+            state["info"] = measures | state["info"] | {"measures": measures}
         return response

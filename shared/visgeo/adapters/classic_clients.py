@@ -1,8 +1,8 @@
 """Where a classic environment's replies come from: baselines, and endpoints with their quirks."""
 
 import asyncio
+import copy
 import os
-import threading
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -16,35 +16,22 @@ from visgeo.benchmark import Loaded
 from visgeo.errors import VisgeoError, first_line, log
 from visgeo.examples import image_url_in
 from visgeo.images import from_data_url
-
-BASELINES = ("baseline", "baseline-blind")
-
-_TOP_LOGPROBS = (20, 5)  # the most that any provider allows, then what stricter ones do
-_REFUSALS = (400, 403, 404, 422, 501)
+from visgeo.models.baselines import baseline_reply
+from visgeo.models.chat import LOGPROB_REFUSALS, NO_LOGPROBS, TOP_LOGPROBS, is_empty_reply
 
 Tokens = list[Mapping[str, Any]]
 
 
-class Baselines:
-    """Answers in process, from the prompt alone."""
+async def baseline_response(model: str, loaded: Loaded, prompt: vf.Messages) -> vf.Response:
+    """The baseline `model` answers in process, from the `prompt` alone."""
 
-    def __init__(self, loaded: Loaded) -> None:
-        self._loaded = loaded
-        self._fitting = threading.Lock()
-
-    def _reply(self, model: str, content: Any) -> str:
-        if model == "baseline-blind":
-            with self._fitting:
-                return self._loaded.blind_reply
+    def reply() -> str:
+        content = prompt[-1].model_dump()["content"]
         url = image_url_in(content)
-        return self._loaded.benchmark.baseline(content_text(content), from_data_url(url) if url else None)
+        return baseline_reply(model, loaded, content_text(content), from_data_url(url) if url else None)
 
-    async def respond(self, model: str, prompt: vf.Messages) -> vf.Response:
-        reply = await asyncio.to_thread(self._reply, model, prompt[-1].model_dump()["content"])
-        if self._loaded.config.starts_in_think:
-            reply = "</think>" + reply
-        message = ResponseMessage(content=reply, finish_reason="stop", is_truncated=False)
-        return vf.Response(id=model, created=0, model=model, message=message)
+    message = ResponseMessage(content=await asyncio.to_thread(reply), finish_reason="stop", is_truncated=False)
+    return vf.Response(id=model, created=0, model=model, message=message)
 
 
 @contextmanager
@@ -69,24 +56,35 @@ def explained_refusal(client: vf.Client) -> Iterator[None]:
         ) from None
 
 
-class _KeepsLogprobs(OpenAIChatCompletionsClient):
-    """Serves one request. The stock client drops `top_logprobs`."""
+def for_one_request(client: vf.Client, tokens: Tokens) -> vf.Client:
+    """A copy of `client` for which an empty reply is a reply, and which adds its log-probabilities to `tokens`."""
 
-    def __init__(self, client: OpenAIChatCompletionsClient) -> None:
-        self.__dict__.update(client.__dict__)
-        self.tokens: Tokens = []
+    async def check(response: Any) -> None:
+        try:
+            await client.raise_from_native_response(response)
+        except vf.EmptyModelResponseError as error:
+            if not is_empty_reply(repr(error)):
+                raise
+        if type(client) is OpenAIChatCompletionsClient:  # which drops `top_logprobs`
+            found = getattr(response.choices[0].logprobs, "content", None) or []
+            tokens.extend(token.model_dump(warnings=False) for token in found)
 
-    async def from_native_response(self, response: Any) -> vf.Response:
-        tokens = getattr(response.choices[0].logprobs, "content", None) or []
-        self.tokens = [token.model_dump(warnings=False) for token in tokens]
-        return await super().from_native_response(response)
+    async def convert(response: Any) -> vf.Response:
+        converted = await client.from_native_response(response)
+        if converted.message.content is None:
+            converted.message.content = ""
+        return converted
+
+    own = copy.copy(client)
+    own.raise_from_native_response, own.from_native_response = check, convert
+    return own
 
 
 class Logprobs:
     """Asks for log-probabilities until an endpoint shows that it refuses them."""
 
     def __init__(self) -> None:
-        self._counts: tuple[int, ...] = _TOP_LOGPROBS
+        self._counts: tuple[int, ...] = TOP_LOGPROBS
         self._warned = False
 
     async def ask(
@@ -94,21 +92,22 @@ class Logprobs:
     ) -> tuple[vf.Response, Tokens]:
         counts = self._counts if type(client) is OpenAIChatCompletionsClient else ()
         for tried, count in enumerate(counts):
-            keeper = _KeepsLogprobs(client)
+            tokens: Tokens = []
+            keeper = for_one_request(client, tokens)
             try:
                 response = await ask(client=keeper, sampling_args={**sampling, "logprobs": True, "top_logprobs": count})
             except Exception as error:
-                if any(getattr(one, "status_code", None) in _REFUSALS for one in (error, error.__cause__)):
+                if any(getattr(one, "status_code", None) in LOGPROB_REFUSALS for one in (error, error.__cause__)):
                     continue
                 raise
             self._counts = counts[tried:]
-            return response, keeper.tokens or self._none()
-        response = await ask(client=client, sampling_args=dict(sampling))
+            return response, tokens or self._none()
+        response = await ask(client=for_one_request(client, []), sampling_args=dict(sampling))
         self._counts = ()  # only now is it clear that the log-probabilities were what it refused
         return response, self._none()
 
     def _none(self) -> Tokens:
         if not self._warned:
             self._warned = True
-            log.warning("The endpoint gives no log-probabilities. The run goes on without them.")
+            log.warning(NO_LOGPROBS)
         return []

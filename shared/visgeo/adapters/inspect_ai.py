@@ -11,18 +11,18 @@ from inspect_ai.model import ChatMessageSystem, ContentImage, ContentText
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, generate, solver
 
-from visgeo.benchmark import Benchmark, find
+from visgeo.benchmark import Benchmark, Loaded, find
 from visgeo.examples import Examples, image_url_in
 
 
-def _add_picture(examples: Examples) -> Solver:
+def _add_picture(loaded: Loaded, examples: Examples) -> Solver:
     @solver(name="add_picture")
     def make() -> Solver:
         async def solve(state: TaskState, generate: Generate) -> TaskState:
             """Samples hold no image, so that `--limit 5` costs five."""
             example = examples[state.metadata["index"]]
             *system, user = await to_thread.run_sync(example.messages)
-            state.metadata.update(example.info)
+            state.metadata.update(example.info, blind=loaded.blind_on(example))
             if url := image_url_in(user["content"]):
                 state.user_prompt.content = [ContentImage(image=url), ContentText(text=example.question.text)]
             state.messages[:0] = [ChatMessageSystem(content=message["content"]) for message in system]
@@ -64,7 +64,7 @@ def register(benchmark: Benchmark, module: str) -> Callable[..., Task]:
         ]
         return Task(
             dataset=MemoryDataset(samples, name=examples.info["dataset"]),
-            setup=_add_picture(examples),
+            setup=_add_picture(loaded, examples),
             solver=generate(),
             scorer=visgeo_scorer(),
             version=benchmark.scoring_version,

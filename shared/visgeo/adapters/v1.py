@@ -13,6 +13,7 @@ from verifiers.v1.envs.single_agent.env import SingleAgentEnvConfig
 
 from visgeo.adapters.grading import grade
 from visgeo.benchmark import Benchmark, find
+from visgeo.config import Role
 
 
 class QuestionData(vf.TaskData):
@@ -96,7 +97,7 @@ def _tasks(benchmark: Benchmark, arguments: dict[str, Any], subset: str, config:
             prompt=content if isinstance(content, str) else [{"role": "user", "content": content}],
             system_prompt=loaded.config.system_prompt,
             answer=json.dumps(example.truth),
-            info=json.dumps(example.info | {"arguments": loaded.arguments}),
+            info=json.dumps(example.info | {"arguments": loaded.arguments, "blind": loaded.blind_on(example)}),
         )
         yield QuestionTask(data, config)
 
@@ -105,9 +106,8 @@ def _tasks(benchmark: Benchmark, arguments: dict[str, Any], subset: str, config:
 def classes_for(benchmark: Benchmark, package: str) -> dict[str, type]:
     """The classes that `package` exports. The taskset's settings are the benchmark's arguments."""
     # v1 has a system_prompt of its own, which names a file, and keeps no top log-probabilities.
-    fields = {
-        name: one for name, one in benchmark.config.model_fields.items() if name not in ("system_prompt", "logprobs")
-    }
+    left_out = ("system_prompt", *benchmark.config.having(Role.PROBABILITIES))
+    fields = {name: one for name, one in benchmark.config.model_fields.items() if name not in left_out}
     settings = {name: _optional_setting(field) for name, field in fields.items()}
     settings["subset"] = Literal["eval", "train"], Field("eval", description="Which examples to serve")
     config_type = create_model("TasksetConfig", __base__=vf.TasksetConfig, __module__=package, **settings)

@@ -1,11 +1,8 @@
 """Writes one shard, and runs many on local processes or on Ray."""
 
-import multiprocessing
 import os
-import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from multiprocessing.connection import wait
+from concurrent.futures import as_completed
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -14,6 +11,7 @@ import pyarrow.parquet as pq
 from visgeo.benchmark import reopen
 from visgeo.errors import VisgeoError
 from visgeo.export import rows
+from visgeo.workers import process_pool
 
 _IMAGES_PER_ROW_GROUP = 32  # reading one image costs its whole group
 _RAY_TASKS_PER_CORE = 4
@@ -40,30 +38,15 @@ def encode(shard: Shard) -> tuple[Shard, bytes]:
     return shard, sink.getvalue().to_pybytes()
 
 
-def _end_with_parent() -> None:
-    """Workers of a killed export would otherwise wait for ever."""
-
-    def watch() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent is not None
-        wait([parent.sentinel])
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
 def on_processes(shards: Sequence[Shard], workers: int) -> Iterator[tuple[Shard, bytes]]:
     workers = min(workers, len(shards))
     if workers <= 1:
         yield from map(encode, shards)
         return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent)
-    try:
+    with process_pool(workers) as pool:
         # as_completed lets go of each future that it yields, so finished shards do not pile up in memory.
         for done in as_completed({pool.submit(encode, shard) for shard in shards}):
             yield done.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def on_ray(shards: Sequence[Shard]) -> Iterator[tuple[Shard, bytes]]:

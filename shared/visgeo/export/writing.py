@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -14,8 +13,9 @@ from visgeo.errors import VisgeoError
 from visgeo.examples import Examples
 from visgeo.export import shards
 from visgeo.export.card import write_card
-from visgeo.export.reading import FORMAT_VERSION, MANIFEST, is_export, read_manifest, shard_paths
-from visgeo.files import PARTIAL_SUFFIX, list_files, write_file
+from visgeo.files import list_files, remove_leftovers, write_file
+from visgeo.inputs.exports import FORMAT_VERSION, MANIFEST, is_export, read_manifest, shard_paths
+from visgeo.workers import usable_cores
 
 # Small sets get small shards, so that all cores have work; large ones get few files.
 _WANTED_SHARDS = 64
@@ -26,14 +26,6 @@ _TEXT_ROWS = (2000, 50_000)
 def _shard_rows(examples: Examples) -> int:
     fewest, most = _IMAGE_ROWS if examples and examples[0].question.picture else _TEXT_ROWS
     return min(most, max(fewest, len(examples) // _WANTED_SHARDS))
-
-
-def _blind_reply(loaded: Loaded) -> str | None:
-    """Fitted now, because the exported rows may be a skewed part of train, or none of it."""
-    try:
-        return loaded.blind_reply
-    except VisgeoError:
-        return None
 
 
 def _manifest(loaded: Loaded, subsets: dict[str, Examples], export_format: str) -> dict[str, Any]:
@@ -53,7 +45,8 @@ def _manifest(loaded: Loaded, subsets: dict[str, Examples], export_format: str) 
         "arguments": loaded.arguments,
         "labels": list(loaded.data.labels),
         "fallback": loaded.data.fallback,
-        "blind_reply": _blind_reply(loaded) if export_format == "hf" else None,
+        # Fitted now, because the exported rows may be a skewed part of train, or none of it.
+        "blind_reply": loaded.blind.reply if export_format == "hf" else None,
         "subsets": described,
     }
     return json.loads(json.dumps(manifest))
@@ -72,12 +65,8 @@ def _claim(folder: Path, manifest: dict[str, Any]) -> None:
         raise VisgeoError(f"{folder} holds other files, which are never overwritten. Name a new or empty folder.")
     else:
         write_file(folder / MANIFEST, json.dumps(manifest, indent=2))
-    for leftover in (*folder.glob(f".*{PARTIAL_SUFFIX}"), *folder.glob(f"data/.*{PARTIAL_SUFFIX}")):
-        leftover.unlink(missing_ok=True)
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    remove_leftovers(folder)
+    remove_leftovers(folder / "data")
 
 
 def export(

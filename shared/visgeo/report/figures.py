@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from visgeo.report.view import Cell, Hint, Table
+from visgeo.estimates import Estimate
 from visgeo.runs.compare import Comparison
-from visgeo.runs.stats import Estimate
+from visgeo.runs.labels import labels
 from visgeo.runs.summary import Summary
+from visgeo.view import Cell, Table
 
 JSON_VERSION = 1
 
@@ -22,8 +23,11 @@ def heading(key: str) -> str:
     return key.replace("_", " ")
 
 
-def messages(summary: Summary) -> list[str]:
-    return summary.all_notes + [block.text for block in summary.blocks if isinstance(block, Hint)]
+def signed(change: Cell) -> str:
+    """A difference with its interval, each with its sign."""
+    if not isinstance(change, Estimate):
+        return cell_text(change)
+    return f"{change.mean:+.3f} [{change.low:+.3f}, {change.high:+.3f}]"
 
 
 def _cell_json(cell: Cell) -> Any:
@@ -38,32 +42,37 @@ def _tables_json(blocks: Sequence[Any]) -> dict[str, Any]:
     return {one.key: {name: row(cells) for name, cells in one.rows.items()} for one in blocks if isinstance(one, Table)}
 
 
-def runs_json(summaries: Sequence[Summary]) -> dict[str, Any]:
-    def one_run(summary: Summary) -> dict[str, Any]:
-        info = summary.info
-        return {
-            "path": str(summary.run.folder),
-            "environment": summary.benchmark.name,
-            "model": summary.run.model,
-            "arguments": info.get("arguments", {}),
-            "sampling": summary.run.settings.sampling,
-            "data": {
-                name: info.get(name) for name in ("source", "dataset", "revision", "variant", "subset", "fallback")
-            },
-            "scoring_version": info["scoring_version"],
-            "counts": summary.counts,
-            "tokens": dict(summary.tokens),
-            "blind_floor": _cell_json(summary.blind_floor),
-            "notes": messages(summary),
-            **_tables_json(summary.blocks),
-        }
+def _run_json(summary: Summary, label: str) -> dict[str, Any]:
+    provenance, settings = summary.provenance, summary.run.settings
+    return {
+        "path": str(summary.run.location),
+        "environment": summary.benchmark.name,
+        "model": summary.run.model,
+        "label": label,
+        "entry": settings.entry,
+        "arguments": provenance.arguments,
+        "sampling": settings.sampling,
+        "method": settings.method,
+        "fingerprint": settings.fingerprint,
+        "data": provenance.model_dump(exclude={"environment", "scoring_version", "arguments"}),
+        "scoring_version": provenance.scoring_version,
+        "unfinished": summary.is_unfinished,
+        "counts": summary.counts,
+        "tokens": dict(summary.tokens),
+        "blind_floor": _cell_json(summary.blind_floor),
+        "notes": summary.notes,
+        **_tables_json(summary.blocks),
+    }
 
-    return {"version": JSON_VERSION, "runs": [one_run(summary) for summary in summaries]}
+
+def runs_json(summaries: Sequence[Summary]) -> dict[str, Any]:
+    named = labels(summaries)
+    return {"version": JSON_VERSION, "runs": [_run_json(summary, named[summary]) for summary in summaries]}
 
 
 def comparisons_json(comparisons: Sequence[Comparison]) -> dict[str, Any]:
     listed = [
-        {"data": one.title, "notes": one.notes, **_tables_json(one.tables), "flipped": one.flipped}
+        {"data": one.data, "label": one.title, "notes": one.notes, **_tables_json(one.tables), "flipped": one.flipped}
         for one in comparisons
     ]
     return {"version": JSON_VERSION, "comparisons": listed}

@@ -2,12 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
+from typing import NamedTuple
 
 from visgeo.errors import VisgeoError
-from visgeo.report.view import Card
-from visgeo.runs.rollout import Rollout
-from visgeo.runs.summary import STATUSES, Entry, Summary
+from visgeo.rollouts import STATUSES, Rollout
+from visgeo.runs.grading import missing_fact
+from visgeo.runs.summary import Summary, usable
 from visgeo.sampling import shuffled
+from visgeo.view import Card
+
+
+class Entry(NamedTuple):
+    offset: int
+    status: str
+    reward: float
+
 
 MAX_CARDS = 300
 
@@ -22,12 +31,17 @@ def _most_telling_first(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def cards(summary: Summary) -> Iterator[tuple[Entry, Rollout, Card]]:
-    for entry in _most_telling_first(summary.entries):
-        rollout = summary.run.rollout_at(entry.offset)
+    rewards = iter(summary.rows["reward"].tolist() if summary.example_ids else ())
+    statuses = [STATUSES[status] for status in summary.statuses]
+    entries = [
+        Entry(at, status, 0.0 if status == "api_error" else next(rewards))
+        for at, status in zip(summary.positions, statuses, strict=True)
+    ]
+    for entry in _most_telling_first(entries):
+        rollout = usable(summary.run, summary.run.rollout_at(entry.offset))
         try:
-            with summary.run.explaining_damage(entry.offset):
-                # A rollout that timed out before its question was made has nothing to draw.
-                card = summary.view.card(rollout) if "score_options" in rollout.info else Card()
+            # A rollout that timed out before its question was made has nothing to draw.
+            card = Card() if rollout.truth is None or missing_fact(rollout) else summary.view.card(rollout)
         except VisgeoError as error:
             card = Card(text=f"This rollout can't be drawn: {error}")
         yield entry, rollout, card

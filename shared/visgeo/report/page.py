@@ -11,13 +11,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from visgeo import __version__
+from visgeo.estimates import Estimate
 from visgeo.images import to_data_url
 from visgeo.report import gallery
-from visgeo.report.figures import cell_text, heading, messages
-from visgeo.report.view import Figure, Table
+from visgeo.report.figures import cell_text, heading
 from visgeo.runs.compare import Comparison
-from visgeo.runs.stats import Estimate
 from visgeo.runs.summary import Summary
+from visgeo.view import Figure, Table
 
 _PICTURE_BUDGET = 12_000_000  # bytes of maps and cards; with the tables, a page stays under 15 MB
 _TABLES_PER_RUN = 20_000  # bytes, about
@@ -68,7 +68,7 @@ def _size(html: str) -> int:
 
 def _section(summary: Summary, budget: int) -> dict[str, Any]:
     parts: Any = _templates().get_template("parts.html").module
-    notes = messages(summary)
+    notes = summary.notes
     figures = [parts.figure(block) for block in summary.blocks if isinstance(block, Figure)]
     if sum(map(_size, figures)) > budget:
         figures = []

@@ -8,10 +8,11 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from visgeo.errors import printable
-from visgeo.report.figures import cell_text, heading, messages
-from visgeo.report.view import Cell
+from visgeo.report.figures import cell_text, heading, signed
 from visgeo.runs.compare import Comparison
+from visgeo.runs.labels import labels
 from visgeo.runs.summary import Summary
+from visgeo.view import Cell
 
 _FLIPS_SHOWN = 8
 _WIDTH_IN_A_PIPE = 200
@@ -27,11 +28,13 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None
 
 
 def print_runs(summaries: Sequence[Summary]) -> None:
+    named = labels(summaries)
+
     def row(one: Summary) -> list[Cell]:
         counts, floor = one.counts, one.blind_floor
         failures = f"{counts['api_error']} / {counts['cut_off']} / {counts['unreadable']}"
         size = f"{counts['examples']:,} / {counts['rollouts']:,}"
-        return [one.benchmark.name, one.run.model, one.info["source"], size, one.reward, floor and floor.mean, failures]
+        return [one.benchmark.name, named[one], one.provenance.source, size, one.reward, floor and floor.mean, failures]
 
     headings = (
         "environment",
@@ -44,8 +47,8 @@ def print_runs(summaries: Sequence[Summary]) -> None:
     )
     print_table(headings, map(row, summaries))
     for summary in summaries:
-        for message in messages(summary):
-            print(printable(f"{summary.benchmark.name}, {summary.run.model}: {message}"))
+        for message in summary.notes:
+            print(printable(f"{summary.benchmark.name}, {named[summary]}: {message}"))
 
 
 def print_comparison(comparison: Comparison) -> None:
@@ -53,9 +56,14 @@ def print_comparison(comparison: Comparison) -> None:
     for table in comparison.tables:
         print(f"\n{table.title}. {table.note}")
         columns = next(iter(table.rows.values()))
-        print_table(["", *map(heading, columns)], ([name, *cells.values()] for name, cells in table.rows.items()))
+        rows = [
+            [signed(cell) if name == "difference" else cell for name, cell in row.items()]
+            for row in table.rows.values()
+        ]
+        print_table(["" if name == "label" else heading(name) for name in columns], rows)
     print()
-    for pair, sides in comparison.flipped.items():
+    for key, sides in comparison.flipped.items():
+        pair = comparison.tables[-1].rows[key]["label"]
         for side, examples in sides.items():
             if examples:
                 more = f" and {len(examples) - _FLIPS_SHOWN:,} more" if len(examples) > _FLIPS_SHOWN else ""

@@ -1,1 +1,1 @@
-"""Saved runs: reading, statistics, comparing and rescoring."""
+"""Runs: the record, making and reading it, statistics, comparisons and the gate."""

@@ -1,114 +1,154 @@
-"""Ranks runs, and tests their differences on the examples that they share."""
+"""Compares runs: one comparison for each set of data that two or more of them are on."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
-import numpy as np
+from visgeo.errors import VisgeoError, log
+from visgeo.runs.identity import first_difference
+from visgeo.runs.labels import differing, labels, made_unique, with_detail
+from visgeo.runs.pairs import NO_VERDICT, Pair
+from visgeo.runs.ranking import LOW_COVERAGE, Ranking, by_entry, grouped, rank
+from visgeo.runs.summary import Summary
+from visgeo.view import Cell, Table
 
-from visgeo.errors import VisgeoError
-from visgeo.report.view import Cell, Table
-from visgeo.runs.stats import estimate, paired_difference
-from visgeo.runs.summary import Summary, data_identity, reward_options
+_DIFFERENCES_NOTE = (
+    "Each pair is judged on the examples that both scored. An example passes if most of its rollouts do. "
+    '"p adjusted" allows for the number of pairs, by Holm\'s method. '
+    f'"{NO_VERDICT}" means that the requests that failed could change the answer.'
+)
 
 
 @dataclass(frozen=True)
 class Comparison:
     title: str
+    data: str
     notes: list[str]
     tables: list[Table]
     flipped: dict[str, dict[str, list[str]]]  # by pair: the examples that only one of the two passes
+    ranking: Ranking
+    labels: dict[Summary, str]
 
 
-def _refuse_unlike(one: Summary, other: Summary) -> None:
-    for describe in (data_identity, reward_options):
-        mine, theirs = describe(one.info), describe(other.info)
-        for name in mine | theirs:
-            if mine.get(name) != theirs.get(name):
-                scoring = describe is reward_options or name == "scoring_version"
+def _unlike(one: Summary, other: Summary) -> VisgeoError:
+    places = one.run.location, other.run.location
+    for kind, difference, way_out in (
+        ("data", first_difference(one.data_identity, other.data_identity), "Run both on the same data."),
+        ("scoring", first_difference(one.scoring_identity, other.scoring_identity), "Use `visgeo rescore`."),
+    ):
+        if difference:
+            name, mine, theirs = difference
+            return VisgeoError(
+                f"The runs differ in {kind}: {name} is {mine!r} in {places[0]} and {theirs!r} in {places[1]}. {way_out}"
+            )
+    return VisgeoError("The runs share no example. Run them with the same split, seed and subset.")
+
+
+def _why_alone(summary: Summary, summaries: Sequence[Summary]) -> VisgeoError:
+    for other in summaries:
+        if other is not summary and other.benchmark is summary.benchmark:
+            return _unlike(summary, other)
+    names = ", ".join(dict.fromkeys(one.benchmark.name for one in summaries))
+    return VisgeoError(f"The runs are of different environments: {names}. Name two runs of one.")
+
+
+def _check_truth(summaries: Sequence[Summary]) -> None:
+    hashes: dict[str, int] = {}
+    for summary in summaries:
+        for example in summary.example_ids:
+            if hashes.setdefault(example, summary.truth_hash(example)) != summary.truth_hash(example):
                 raise VisgeoError(
-                    f"The runs differ in {'scoring' if scoring else 'data'}: {name} is {mine.get(name)!r} in "
-                    f"{one.run.folder} and {theirs.get(name)!r} in {other.run.folder}. "
-                    + ("Make them alike with `visgeo rescore`." if scoring else "Run both on the same data.")
+                    f"The runs differ in data: example {example} has another truth in each. Run both on the same data."
                 )
 
 
-def _names(summaries: Sequence[Summary]) -> list[str]:
-    models = Counter(summary.run.model for summary in summaries)
-    names = [one.run.model + (f" ({one.run.folder.name})" if models[one.run.model] > 1 else "") for one in summaries]
-    return names if len(set(names)) == len(names) else [f"{one.run.model} ({one.run.folder})" for one in summaries]
+def _flips(first: Summary, second: Summary, pair: Pair) -> dict[str, list[str]]:
+    flips: dict[str, list[str]] = {"only_first_passes": [], "only_second_passes": []}
+    first_passes, second_passes = (one.rows.per_example(one.passed) > 0.5 for one in (first, second))
+    for example in pair.ids:
+        passes = first_passes[first.example_ids[example]], second_passes[second.example_ids[example]]
+        if passes[0] != passes[1]:
+            flips["only_first_passes" if passes[0] else "only_second_passes"].append(example)
+    return flips
 
 
-def _compare(summaries: Sequence[Summary]) -> Comparison:
-    first = summaries[0]
-    for summary in summaries:
-        if not summary.example_ids:
-            raise VisgeoError(f"Every rollout of {summary.run.folder} ended in an API error. Run it again.")
-    for summary in summaries:
-        _refuse_unlike(first, summary)
-    shared = sorted(name for name in first.example_ids if all(name in one.example_ids for one in summaries))
-    if not shared:
-        raise VisgeoError("The runs share no example. Run them with the same split, seed and subset.")
-    for name in shared:
-        if len({one.truth_hash(name) for one in summaries}) > 1:
-            raise VisgeoError(
-                f"The runs differ in data: example {name} has another truth in each. Run both on the same data."
-            )
-
-    by_name = dict(zip(_names(summaries), summaries, strict=True))
-    rewards, passes = {}, {}
-    for name, one in by_name.items():
-        positions = [one.example_ids[example] for example in shared]
-        rewards[name] = one.rows.per_example(one.rows["reward"])[positions]
-        passes[name] = one.rows.per_example(one.passed)[positions]
-    ranked = sorted(by_name, key=lambda name: -rewards[name].mean())
-    leaderboard: dict[str, dict[str, Cell]] = {
-        name: {
-            "rank": 1 + sum(bool(other.mean() > rewards[name].mean()) for other in rewards.values()),
-            "reward": estimate(rewards[name]),
-            "pass@1": estimate(passes[name]),
-            "api_errors": by_name[name].counts["api_error"],
+def _compare(summaries: Sequence[Summary], detail: str) -> Comparison:
+    _check_truth(summaries)
+    ranking = rank(summaries, fewest_runs=2)
+    if not ranking.examples:
+        raise _unlike(*summaries[:2])
+    keys = dict(zip(summaries, made_unique([one.run.model for one in summaries], summaries), strict=True))
+    named = labels(summaries)
+    notes = [f"{named[one]}: {note}" for one in summaries for note in one.notes]
+    leaderboard: dict[str, dict[str, Cell]] = {}
+    for standing in ranking.standings:
+        summary = standing.summary
+        leaderboard[keys[summary]] = {
+            "label": named[summary],
+            "rank": standing.rank,
+            "reward": standing.reward,
+            "pass@1": standing.passed,
+            "api_errors": summary.counts["api_error"],
+            "coverage": standing.coverage,
         }
-        for name in ranked
-    }
+        if standing.coverage < LOW_COVERAGE:
+            notes.append(f"{named[summary]}: Low coverage. It scored only {standing.coverage:.0%} of the examples.")
     differences: dict[str, dict[str, Cell]] = {}
     flipped = {}
-    for better, worse in combinations(ranked, 2):
-        difference, p_value = paired_difference(rewards[better] - rewards[worse])
-        mostly = passes[better] > 0.5, passes[worse] > 0.5
-        gained, lost = ([shared[at] for at in np.flatnonzero(a & ~b)] for a, b in (mostly, mostly[::-1]))
-        flipped[pair := f"{better} vs {worse}"] = {"only_first_passes": gained, "only_second_passes": lost}
-        differences[pair] = {
-            "difference": difference,
-            "p_value": p_value,
-            "verdict": "real" if p_value < 0.05 else "within noise",
-            "only_first_passes": len(gained),
-            "only_second_passes": len(lost),
-        }
-    note = (
-        "Paired by example. An example passes if most of its rollouts do. "
-        "The p-values are not corrected for the number of pairs."
-    )
-    return Comparison(
-        f"{first.benchmark.name}, {first.data}",
-        [f"{name}: {text}" for name, one in by_name.items() for text in one.all_notes],
-        [
-            Table("leaderboard", "Leaderboard", leaderboard, f"On the {len(shared):,} examples that all runs scored."),
-            Table("differences", "Differences in reward", differences, note),
-        ],
-        flipped,
-    )
+    for (first, second), (pair, judgement) in ranking.pairs.items():
+        key = f"{keys[first]} vs {keys[second]}"
+        flipped[key] = _flips(first, second, pair)
+        counts = {side: len(examples) for side, examples in flipped[key].items()}
+        differences[key] = {"label": f"{named[first]} vs {named[second]}", **vars(judgement), **counts}
+    note = f"On {len(ranking.examples):,} examples. For the rank, a rollout that failed or is missing counts as 0."
+    tables = [
+        Table("leaderboard", "Leaderboard", leaderboard, note),
+        Table("differences", "Differences in reward", differences, _DIFFERENCES_NOTE),
+    ]
+    data = f"{summaries[0].benchmark.name}, {summaries[0].data}"
+    return Comparison(with_detail(data, detail), data, notes, tables, flipped, ranking, named)
+
+
+def _comparable_groups(summaries: Sequence[Summary]) -> list[list[Summary]]:
+    """Runs that chose their examples differently are still compared, if they have no closer match."""
+    entries = by_entry(summaries)
+    groups = [group for group in entries if len(group) > 1]
+    alone = [group[0] for group in entries if len(group) == 1]
+    for group in grouped(alone, lambda one: (one.data_identity, one.scoring_identity)):
+        if len(group) > 1 and set.intersection(*(set(one.outcomes) for one in group)):
+            groups.append(group)
+    return groups
+
+
+def entry_details(groups: Sequence[Sequence[Summary]]) -> list[str]:
+    """For each of `groups`, the settings that tell it from the other groups of its environment."""
+    details: dict[Summary, str] = {}
+    for firsts in grouped([group[0] for group in groups], lambda one: one.benchmark.name):
+        settings = []
+        for one in firsts:
+            origin = {"data": one.provenance.dataset}
+            settings.append(origin | one.provenance.variant | one.selection | one.scoring_identity)
+        written = differing(settings)
+        if len(set(written)) < len(written):
+            revisions = [{"revision": one.provenance.revision[:12]} for one in firsts]
+            written = differing([own | revision for own, revision in zip(settings, revisions, strict=True)])
+        details |= dict(zip(firsts, written, strict=True))
+    return [details[group[0]] for group in groups]
 
 
 def compare(summaries: Sequence[Summary]) -> list[Comparison]:
-    """One comparison or, where every run is of the same group of environments, one for each."""
-    runs = {summary.run.path for summary in summaries}
-    if len(runs) < 2:
+    """A comparison for each set of data that two or more of `summaries` are on. The others get a warning."""
+    if len({summary.run.path for summary in summaries}) < 2:
         raise VisgeoError("A comparison needs two runs or more. Name another, or use `visgeo report`.")
-    by_environment = defaultdict(list)
-    for summary in summaries:
-        by_environment[summary.benchmark.name].append(summary)
-    if all({one.run.path for one in group} == runs for group in by_environment.values()):
-        return [_compare(group) for group in by_environment.values()]
-    raise VisgeoError(f"The runs are of different environments: {', '.join(by_environment)}. Name runs of one.")
+    scored = [summary for summary in summaries if summary.example_ids]
+    groups = _comparable_groups(scored)
+    compared = {summary for group in groups for summary in group}
+    for summary in sorted(summaries, key=lambda one: one in scored):
+        if summary in compared:
+            continue
+        reason = VisgeoError(f"Every rollout of {summary.run.location} ended in an API error. Run it again.")
+        if summary in scored:
+            reason = _why_alone(summary, scored)
+        if not groups:
+            raise reason
+        log.warning("%s is compared with no other run. %s", summary.run.location, reason)
+    return [_compare(group, detail) for group, detail in zip(groups, entry_details(groups), strict=True)]

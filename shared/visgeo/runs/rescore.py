@@ -1,83 +1,145 @@
-"""Scores a run's saved replies again, into a new folder."""
+"""Scores a run's saved replies again, into a new folder. A run of verifiers keeps its layout."""
 
 import json
-import shutil
-import uuid
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from visgeo.benchmark import Benchmark, find
+from visgeo.benchmark import find
 from visgeo.errors import VisgeoError, log, suggestion
-from visgeo.files import PARTIAL_SUFFIX, write_file
-from visgeo.runs.layouts import Classic, json_or_empty
-from visgeo.runs.reading import Run
+from visgeo.files import atomic_folder, write_file
+from visgeo.rollouts import Rollout
+from visgeo.runs import floors
+from visgeo.runs.grading import graded
+from visgeo.runs.readers.base import Line, Run, json_or_empty
+from visgeo.runs.readers.classic import ClassicRun
+from visgeo.runs.readers.traces import TracesRun
+from visgeo.runs.summary import usable
+from visgeo.runs.writing import writing
 
 
-def _own_changes(benchmark: Benchmark, changes: Mapping[str, Any], saved: Mapping[str, Any]) -> dict[str, Any]:
-    """The changes that `benchmark` takes, checked beside the options that they join."""
-    names = benchmark.config.SCORE_OPTIONS
-    own = {name: value for name, value in changes.items() if name in names}
-    options = benchmark.config.parse({name: saved.get(name) for name in names} | own).score_options()
+def _own_changes(rollout: Rollout, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The changes that the environment of `rollout` takes, checked beside the options that they join."""
+    config = find(rollout.provenance.environment).config
+    own = {name: value for name, value in changes.items() if name in config.SCORE_OPTIONS}
+    options = config.parse({name: rollout.score_options[name] for name in config.SCORE_OPTIONS} | own).score_options()
     return {name: options[name] for name in own}
 
 
-def _write_results(run: Run, changes: Mapping[str, Any], target: Path) -> dict[str, list[float]]:
-    per_environment: dict[str, dict[str, Any]] = {}
+def _changed_lines(run: Run, changes: Mapping[str, Any]) -> Iterator[Line]:
+    """The lines of `run` with their new options, not yet graded."""
+    own_changes: dict[str, dict[str, Any]] = {}
+    blinds = {}
+    for line in run.lines():
+        rollout = usable(run, line.rollout)
+        environment = rollout.provenance.environment
+        if environment not in own_changes:
+            own_changes[environment] = _own_changes(rollout, changes)
+        own = own_changes[environment]
+        version = find(environment).scoring_version
+        update = {"arguments": rollout.provenance.arguments | own, "scoring_version": version}
+        provenance = rollout.provenance.model_copy(update=update)
+        if (environment, provenance.revision) not in blinds:
+            blinds[environment, provenance.revision] = floors.fitted_again(provenance)
+        # Other scoring may have another best constant. If the data is gone, the saved one is the best known.
+        blind = blinds[environment, provenance.revision]
+        blind = blind if blind.reply is not None else rollout.blind or blind
+        update = {"provenance": provenance, "score_options": rollout.score_options | own, "blind": blind}
+        yield line._replace(rollout=rollout.model_copy(update=update))
+
+
+def _updated_info(info: Any, rollout: Rollout) -> dict[str, Any]:
+    results = rollout.model_dump(include={"score_options", "readable", "blind"})
+    provenance = rollout.provenance.model_dump(include={"arguments", "scoring_version"})
+    return (json.loads(info) if isinstance(info, str) else info) | results | provenance
+
+
+def _metrics(rollout: Rollout) -> dict[str, float]:
+    return {name: value for name, value in rollout.scores.items() if name != "reward"}
+
+
+def _update_row(row: dict[str, Any], before: Rollout, rollout: Rollout) -> None:
+    row["info"] = _updated_info(row["info"], rollout)
+    if rollout.error is None:
+        row["metrics"] = row.get("metrics") or {}
+        for holder in (row, row["metrics"]):
+            for name in _metrics(before):
+                holder.pop(name, None)
+            holder.update(_metrics(rollout))
+        row["reward"] = rollout.scores["reward"]
+
+
+def _update_episode(episode: dict[str, Any], before: Rollout, rollout: Rollout) -> None:
+    info = _updated_info(episode["task"]["data"]["info"], rollout)
+    for holder in (episode, *(episode.get("traces") or ())):
+        if "task" in holder:
+            holder["task"]["data"]["info"] = json.dumps(info)
+    if rollout.error is None:
+        trace = episode["traces"][-1]
+        trace["metrics"] = _metrics(rollout)
+        trace["rewards"] = {"reward": {"score": rollout.scores["reward"], "weight": 1.0}}
+        trace["info"] = trace.get("info", {}) | {name: info[name] for name in ("readable", "blind")}
+
+
+def _write_as_verifiers(run: Run, changes: Mapping[str, Any], folder: Path) -> None:
+    update = _update_row if isinstance(run, ClassicRun) else _update_episode
     totals = defaultdict(list)
-    with target.open("w", encoding="utf-8") as file:
-        for offset, record, rollout in run.lines():
-            benchmark, saved = find(rollout.info["environment"]), rollout.info.get("score_options", {})
-            if benchmark.name not in per_environment:
-                per_environment[benchmark.name] = _own_changes(benchmark, changes, saved)
-            own = per_environment[benchmark.name]
-            info = rollout.info | {
-                "score_options": saved | own,
-                "arguments": rollout.info.get("arguments", {}) | own,
-                "scoring_version": benchmark.scoring_version,
-            }
-            scores, stale = None, set()
-            if rollout.error is None:
-                with run.explaining_damage(offset):
-                    scores, info["readable"] = benchmark.grade(rollout.reply, rollout.truth, saved | own)
-                    stale = set(benchmark.weights(saved))
-            for name, value in (scores or {"reward": 0.0}).items():
+    with (folder / run.path.name).open("w", encoding="utf-8") as file:
+        for _, saved, before in _changed_lines(run, changes):
+            rollout = graded(before)
+            update(saved, before, rollout)
+            file.write(json.dumps(saved) + "\n")
+            for name, value in (rollout.scores if rollout.error is None else {"reward": 0.0}).items():
                 totals[name].append(value)
-            run.layout.set_scores(record, info, scores, stale)
-            file.write(json.dumps(record) + "\n")
-    if not per_environment:
-        raise run.nothing_read()
-    allowed = sorted({name for one in per_environment for name in find(one).config.SCORE_OPTIONS})
-    for name in changes.keys() - allowed:
-        raise VisgeoError(f"{name!r} does not change how a saved reply is scored. {suggestion(name, allowed)}")
-    return totals
-
-
-def _write_settings(run: Run, changes: Mapping[str, Any], totals: dict[str, list[float]], folder: Path) -> None:
-    settings = json_or_empty(run.folder / run.layout.settings_file)
-    settings |= {"rescored_from": str(run.folder), "rescored_with": settings.get("rescored_with", {}) | dict(changes)}
-    if isinstance(run.layout, Classic):
+    settings = json_or_empty(run.folder / run.settings_file)
+    settings |= {"rescored_from": str(run.folder), "rescored_with": (run.settings.rescored_with or {}) | dict(changes)}
+    if isinstance(run, ClassicRun):
         means = {name: fmean(values) for name, values in totals.items()}
-        settings["env_args"] = settings.get("env_args", {}) | dict(changes)
+        settings["env_args"] = (settings.get("env_args") or {}) | dict(changes)
         # The old pass rates no longer hold; `visgeo report` computes them anew.
         settings |= {"avg_reward": means.pop("reward"), "avg_metrics": means, "pass_at_k": {}, "pass_all_k": {}}
-    write_file(folder / run.layout.settings_file, json.dumps(settings))
+    write_file(folder / run.settings_file, json.dumps(settings))
 
 
-def rescore(run: Run, changes: Mapping[str, Any], folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise VisgeoError(f"{folder} already holds something, which is never overwritten. Name a new folder.")
-    if folder.resolve().is_relative_to(run.folder.resolve()):
-        raise VisgeoError(f"{folder} is inside the run, which stays untouched. Name a folder outside it.")
-    partial = folder.resolve().with_name(f".{uuid.uuid4().hex[:8]}{PARTIAL_SUFFIX}")
-    partial.mkdir(parents=True)
-    try:
-        totals = _write_results(run, changes, partial / run.layout.results)
-        _write_settings(run, changes, totals, partial)
-        partial.replace(folder.resolve())
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
-    for note in run.notes():
-        log.warning("%s", note)
+def _write_as_own(run: Run, changes: Mapping[str, Any], folder: Path) -> None:
+    first = next(_changed_lines(run, changes)).rollout
+    rescored_with = (run.settings.rescored_with or {}) | dict(changes)
+    settings = run.settings.model_copy(update={"provenance": first.provenance, "rescored_with": rescored_with})
+    seen: Counter[str] = Counter()
+    with writing(folder, settings, [run.folder]) as writer:
+        for _, _, rollout in _changed_lines(run, changes):
+            number = seen[rollout.id] if run.settings.entry is None else rollout.number
+            seen[rollout.id] += 1
+            writer.record(rollout.model_copy(update={"number": number}), rollout.image_bytes())
+
+
+def rescore(runs: list[Run], top: Path, changes: Mapping[str, Any], folder: Path) -> None:
+    """Writes `runs` with `changes` to their score options into `folder`, each where it lies under `top`."""
+    for run in runs:
+        if folder.resolve().is_relative_to(run.location.resolve()):
+            raise VisgeoError(f"{folder} is inside the run, which stays untouched. Name a folder outside it.")
+    with atomic_folder(folder) as partial:
+        for run, own_changes in zip(runs, _shares(runs, changes), strict=True):
+            target = partial / run.location.relative_to(top) if len(runs) > 1 else partial
+            target = target.with_suffix("") if run.location.is_file() and len(runs) > 1 else target
+            target.mkdir(parents=True, exist_ok=True)
+            write = _write_as_verifiers if isinstance(run, ClassicRun | TracesRun) else _write_as_own
+            write(run, own_changes, target)
+            for note in run.notes():
+                log.warning("%s", note)
+
+
+def _shares(runs: list[Run], changes: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Of several runs, each takes the changes that its environment knows. One that none knows is refused."""
+    known = []
+    for run in runs:
+        environments = {line.rollout.provenance.environment for line in run.lines()}
+        known.append({name for environment in environments for name in find(environment).config.SCORE_OPTIONS})
+        if not environments:
+            raise run.nothing_read()
+    allowed = sorted(set.union(*known))
+    for name in changes.keys() - allowed:
+        raise VisgeoError(f"{name!r} does not change how a saved reply is scored. {suggestion(name, allowed)}")
+    return [{name: value for name, value in changes.items() if name in names} for names in known]

@@ -1,193 +1,269 @@
 """Boils a run down to columns of numbers in one pass, and computes its figures."""
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+import math
+import zlib
+from array import array
+from collections import Counter
+from collections.abc import Iterator, MutableSequence, Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from visgeo.benchmark import find
-from visgeo.errors import Problems, VisgeoError, log
-from visgeo.report.view import Block, Table
+from visgeo.errors import VisgeoError, log
+from visgeo.estimates import Estimate, Rows, estimate, pass_at
+from visgeo.rollouts import STATUSES, Blind, Rollout
+from visgeo.runs import floors, identity
+from visgeo.runs.grading import missing_fact, up_to_date
+from visgeo.runs.pairs import Outcome
 from visgeo.runs.reading import Run
-from visgeo.runs.rollout import Rollout
-from visgeo.runs.stats import Estimate, Rows, estimate, pass_at
-
-STATUSES = ("answered", "unreadable", "cut_off", "api_error")
+from visgeo.view import Block, Hint, Table
 
 
-class Entry(NamedTuple):
-    """Enough to choose a rollout for the gallery, and to find it again."""
+class _Columns:
+    """Numbers are kept packed, so that memory hardly grows with a run. A value that a row lacks is NaN."""
 
-    offset: int
-    status: str
-    reward: float
+    def __init__(self) -> None:
+        self.values: dict[str, MutableSequence[Any]] = {}
+        self._length = 0
 
-
-@lru_cache(maxsize=16)
-def _blind_reply(environment: str, arguments: str) -> str | VisgeoError:
-    try:
-        return find(environment).open(json.loads(arguments), Problems()).blind_reply
-    except VisgeoError as error:
-        return error
-
-
-def data_identity(info: dict[str, Any]) -> dict[str, Any]:
-    """What runs must share for their scores to be comparable. A folder may move, so its path is no part of it."""
-    identity = {name: info.get(name) for name in ("environment", "source", "revision", "scoring_version")}
-    return (
-        identity | {"dataset": None if info.get("source") == "local" else info.get("dataset")} | info.get("variant", {})
-    )
-
-
-def reward_options(info: dict[str, Any]) -> dict[str, Any]:
-    """What runs must share for their rewards to mean the same."""
-    config = find(info["environment"]).config
-    saved = info.get("score_options", {})
-    return {name: saved.get(name, config.model_fields[name].default) for name in config.REWARD_OPTIONS}
+    def append(self, row: dict[str, Any]) -> None:
+        for name, value in row.items():
+            if name not in self.values:
+                self.values[name] = array("d", [math.nan] * self._length) if type(value) is float else []
+            self.values[name].append(value)
+        self._length += 1
+        if len(row) < len(self.values):
+            for name in self.values.keys() - row.keys():
+                self.values[name].append(math.nan)
 
 
 class Summary:
-    """The rollouts of one run that are on the same data."""
+    """The rollouts of one run that are on the same data and scored alike."""
 
-    def __init__(self, run: Run, info: dict[str, Any]) -> None:
+    def __init__(self, run: Run, first: Rollout) -> None:
         self.run = run
-        self.info = info
-        self.benchmark = find(info["environment"])
+        self.provenance = first.provenance
+        self.score_options = first.score_options
+        self.benchmark = find(first.provenance.environment)
         self.view = self.benchmark.view()
-        self.entries: list[Entry] = []
-        self.notes: list[str] = []
+        self.run_notes: list[str] = []
+        self.is_unfinished = False
         self.tokens: Counter[str] = Counter(input=0, output=0)
         self.example_ids: dict[str, int] = {}  # of scored examples, numbered in order
-        self._truth_hashes: list[int] = []
-        self._example: list[int] = []
-        self._columns: dict[str, list[Any]] = defaultdict(list)
-        self._blind_rewards: list[float] = []
-        self._metrics: list[str] = []
+        self.failures: Counter[str] = Counter()  # API errors by example
+        self.metrics: dict[str, None] = {}  # those that the run saved, in order
+        # One value for each rollout, scored or not.
+        self.positions = array("q")
+        self.statuses = array("b")
+        self._example = array("q")
+        self._columns = _Columns()
+        self._truth_hashes = array("L")
+        self._blind_rewards = array("d")
+        self._blind_problem: str | None = None
+        self._floor_is_new = False
+        self._completed: set[str] = set()  # metrics that the run lacked
         self._arguments_vary = False
 
-    @cached_property
-    def _blind(self) -> str | VisgeoError:
-        return _blind_reply(self.benchmark.name, json.dumps(self.info.get("arguments", {}), sort_keys=True))
-
-    def add(self, offset: int, rollout: Rollout) -> None:
-        self.entries.append(Entry(offset, rollout.status, rollout.scores.get("reward", 0.0)))
-        self.tokens.update(input=rollout.input_tokens, output=rollout.output_tokens)
+    def add(self, position: int, rollout: Rollout) -> None:
+        """Takes in the `rollout` that stands at `position` in the run."""
+        self.positions.append(position)
+        self.statuses.append(STATUSES.index(rollout.status))
+        self.tokens["input"] += rollout.input_tokens
+        self.tokens["output"] += rollout.output_tokens
         if rollout.error is not None:
+            self.failures[rollout.id] += 1
+            if missing_fact(rollout) is None:
+                self.view.note_failure(rollout)
             return
-        if not self._metrics:
-            self.info = rollout.info
-            self._metrics = ["reward", *self.benchmark.weights(rollout.options)]
-        self._arguments_vary |= rollout.info.get("arguments") != self.info.get("arguments")
-        if rollout.info["id"] not in self.example_ids:
-            self.example_ids[rollout.info["id"]] = len(self.example_ids)
-            self._truth_hashes.append(hash(json.dumps(rollout.truth)))
-            if isinstance(self._blind, str):
-                options = rollout.options | {"starts_in_think": False}
-                self._blind_rewards.append(self.benchmark.score(self._blind, rollout.truth, **options)["reward"])
-        self._example.append(self.example_ids[rollout.info["id"]])
-        for name, value in (
-            {name: rollout.scores[name] for name in self._metrics} | self.view.measure(rollout)
-        ).items():
-            self._columns[name].append(value)
+        if not self._example:
+            self.provenance, self.score_options = rollout.provenance, rollout.score_options
+        self._arguments_vary |= rollout.provenance.arguments != self.provenance.arguments
+        if rollout.id not in self.example_ids:
+            self.example_ids[rollout.id] = len(self.example_ids)
+            self._truth_hashes.append(zlib.crc32(json.dumps(rollout.truth).encode()))
+            self._add_floor(rollout)
+        self._example.append(self.example_ids[rollout.id])
+        self.metrics |= dict.fromkeys(rollout.scores)
+        rollout = self._with_every_metric(rollout)
+        self._columns.append(rollout.scores | self.view.measure(rollout))
+
+    @cached_property
+    def _needed_metrics(self) -> set[str]:
+        return {"reward", *self.benchmark.weights(self.score_options)}
+
+    def _with_every_metric(self, rollout: Rollout) -> Rollout:
+        """Views may use a metric that is newer than the run."""
+        lacking = self._needed_metrics - rollout.scores.keys()
+        if not lacking:
+            return rollout
+        self._completed |= lacking
+        scores = self.benchmark.score(rollout.reply, rollout.truth, **rollout.options)
+        return rollout.model_copy(update={"scores": scores | rollout.scores})
+
+    @cached_property
+    def _fitted_blind(self) -> Blind:
+        return floors.fitted_again(self.provenance)
+
+    def _add_floor(self, rollout: Rollout) -> None:
+        blind = rollout.blind or self._fitted_blind
+        if blind.reply is not None and blind.reward is None:
+            blind = self.benchmark.scored_blind(blind, rollout.truth, rollout.options)
+            self._floor_is_new = True
+        self._blind_problem = self._blind_problem or blind.problem
+        self._blind_rewards.append(math.nan if blind.reward is None else blind.reward)
 
     def truth_hash(self, example_id: str) -> int:
         return self._truth_hashes[self.example_ids[example_id]]
 
     @cached_property
     def rows(self) -> Rows:
-        return Rows(self._example, self._columns)
+        return Rows(self._example, self._columns.values)
 
     @property
     def passed(self) -> Any:
+        """Whether each scored rollout is wholly right."""
         return self.rows[self.benchmark.pass_metric] == 1
 
-    @property
+    @cached_property
+    def outcomes(self) -> dict[str, Outcome]:
+        """How each example went, those with nothing but API errors included."""
+        found = {example: Outcome(None, 1.0) for example in self.failures if example}
+        if self._example:
+            rewards, tries = self.rows.per_example(self.rows["reward"]).tolist(), np.bincount(self._example).tolist()
+            for example, at in self.example_ids.items():
+                found[example] = Outcome(rewards[at], self.failures[example] / (self.failures[example] + tries[at]))
+        return found
+
+    @cached_property
     def reward(self) -> Estimate | None:
         return self.rows.mean(self.rows["reward"]) if self._example else None
 
     @property
-    def blind_floor(self) -> Estimate | None:
-        return estimate(self._blind_rewards)
+    def floor_by_example(self) -> Any:
+        """What the blind reply earns on each scored example, or None if that is unknown."""
+        rewards = np.asarray(self._blind_rewards)
+        return None if not len(rewards) or np.isnan(rewards).any() else rewards
 
-    @property
+    @cached_property
+    def blind_floor(self) -> Estimate | None:
+        rewards = self.floor_by_example
+        return None if rewards is None else estimate(rewards)
+
+    @cached_property
     def counts(self) -> dict[str, int]:
-        statuses = Counter(entry.status for entry in self.entries)
-        return {"rollouts": len(self.entries), "examples": len(self.example_ids)} | {
-            name: statuses[name] for name in STATUSES
-        }
+        statuses = Counter(self.statuses)
+        by_status = {name: statuses[index] for index, name in enumerate(STATUSES)}
+        return {"rollouts": len(self.statuses), "examples": len(self.example_ids), **by_status}
 
     @property
     def data(self) -> str:
-        return f"{self.info['source']}: {self.info['dataset']} @ {self.info['revision']}"
+        return f"{self.provenance.source}: {self.provenance.dataset} @ {self.provenance.revision}"
+
+    @cached_property
+    def data_identity(self) -> dict[str, Any]:
+        return identity.data_identity(self.provenance)
+
+    @cached_property
+    def selection(self) -> dict[str, Any]:
+        return identity.selection(self.provenance)
+
+    @cached_property
+    def scoring_identity(self) -> dict[str, Any]:
+        return identity.scoring_identity(self.provenance, self.score_options)
 
     @property
-    def all_notes(self) -> list[str]:
-        notes = list(self.notes)
-        if self.info.get("subset") == "train":
-            notes.append("This run is on the train examples, not on the eval set.")
+    def has_old_scoring(self) -> bool:
+        return self.provenance.scoring_version != self.benchmark.scoring_version
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader must know before trusting the figures."""
+        hints = [block.text for block in self.blocks if isinstance(block, Hint)]
+        return [*self.run_notes, *self._notes_on_data(), *self._notes_on_scores(), *hints]
+
+    def _notes_on_data(self) -> Iterator[str]:
+        if self.provenance.subset == "train":
+            yield "This run is on the train examples, not on the eval set."
         if self._arguments_vary:
-            notes.append(
-                "The arguments changed during the run, as when it is resumed with others. The first are shown."
+            yield "The arguments changed during the run, as when it is resumed with others. The first are shown."
+        if self.provenance.fallback:
+            yield "The hub was not reached, so the data is built-in: these are not the published benchmark's numbers."
+
+    def _notes_on_scores(self) -> Iterator[str]:
+        version = self.benchmark.scoring_version
+        if self.has_old_scoring:
+            yield (
+                f"The scores are those saved under scoring version {self.provenance.scoring_version}. "
+                f"`visgeo rescore` brings them up to version {version}."
             )
-        if self.info.get("fallback"):
-            notes.append(
-                "The hub was not reached, so the data is built-in: these are not the published benchmark's numbers."
-            )
-        if self.info["scoring_version"] != self.benchmark.scoring_version:
-            notes.append(
-                f"Scoring has changed since, to version {self.benchmark.scoring_version}. `visgeo rescore` applies it."
-            )
+            if self._floor_is_new:
+                yield f"The blind floor is computed anew, under scoring version {version}."
+        if self._completed:
+            lacking = ", ".join(sorted(self._completed))
+            yield f"The run saved no {lacking}. It is computed anew, under scoring version {version}."
         if errors := self.counts["api_error"]:
-            notes.append(f"{errors:,} rollout(s) ended in an API error. They are left out of every score.")
+            note = f"{errors:,} rollout(s) ended in an API error. They are left out of every score."
             if self._example:
-                lowest = float(self.rows["reward"].sum()) / len(self.entries)
-                notes[-1] += f" If the model caused them, as it may with empty replies, the reward is {lowest:.3f}."
-        if self._example and not isinstance(self._blind, str):
-            notes.append(f"There is no blind floor, because its train data can't be loaded: {self._blind}")
-        return notes
+                lowest = float(self.rows["reward"].sum()) / len(self.statuses)
+                note += f" If they are all counted as wrong, the reward is {lowest:.3f}."
+            yield note
+        if self._blind_problem:
+            yield f"There is no blind floor. {self._blind_problem}"
+
+    @cached_property
+    def metric_estimates(self) -> dict[str, Estimate | None]:
+        """The mean of each metric that the run saved."""
+        names = dict.fromkeys(["reward", *self.metrics]) if self._example else {}
+        return {name: self.rows.mean(self.rows[name], ~np.isnan(self.rows[name])) for name in names}
 
     @cached_property
     def blocks(self) -> list[Block]:
         if not self._example:
             return []
         rows = self.rows
-        metrics = {name: rows.mean(rows[name]) for name in self._metrics}
         tries, passes = np.bincount(rows.example), np.bincount(rows.example, self.passed).astype(int)
         most = int(tries.max())
         ks = sorted({most, *(2**power for power in range(most.bit_length()))})
         at_k = {f"pass@{k}": pass_at(k, tries, passes) for k in ks}
-        with self.run.explaining_damage():
-            own = self.view.blocks(rows)
+        note = "Means over examples, with 95% intervals clustered by example."
         return [
-            Table.of_values(
-                "metrics", "Metrics", metrics, "Means over examples, with 95% intervals clustered by example."
-            ),
+            Table.of_values("metrics", "Metrics", self.metric_estimates, note),
             Table.of_values("pass_at_k", "pass@k", at_k, f"A rollout passes if its {self.benchmark.pass_metric} is 1."),
-            *own,
+            *self.view.blocks(rows),
         ]
 
 
+def usable(run: Run, saved: Rollout) -> Rollout:
+    """A `saved` rollout of `run`, up to date. Raises an error that names both if it can't be used."""
+    try:
+        return up_to_date(saved)
+    except VisgeoError as error:
+        raise VisgeoError(f"{run.path}, example {saved.id}: {error}") from None
+
+
 def _summarise(run: Run) -> list[Summary]:
-    parts: dict[str, Summary] = {}
-    for offset, _, rollout in run.lines():
-        with run.explaining_damage(offset):
-            key = json.dumps([data_identity(rollout.info), reward_options(rollout.info)], sort_keys=True)
-            if key not in parts:
-                parts[key] = Summary(run, rollout.info)
-            parts[key].add(offset, rollout)
-    per_environment = Counter(part.benchmark.name for part in parts.values())
-    for part in parts.values():
-        part.notes = run.notes()
+    parts: list[tuple[Any, Summary]] = []
+    for position, _, saved in run.lines():
+        rollout = usable(run, saved)
+        provenance = rollout.provenance
+        key = identity.data_identity(provenance), identity.scoring_identity(provenance, rollout.score_options)
+        part = next((part for known, part in parts if known == key), None)
+        if part is None:
+            parts.append((key, part := Summary(run, rollout)))
+        part.add(position, rollout)
+    per_environment = Counter(part.benchmark.name for _, part in parts)
+    for _, part in parts:
+        part.run_notes, part.is_unfinished = run.notes(), run.is_unfinished
         if per_environment[part.benchmark.name] > 1:
-            part.notes.append("The run mixes data or ways of scoring. Each part is shown by itself.")
-    return list(parts.values())
+            part.run_notes.append("The run mixes data or ways of scoring. Each part is shown by itself.")
+    return [part for _, part in parts]
 
 
 def summarise(runs: Sequence[Run]) -> list[Summary]:
-    """Among several runs, one with nothing to report is passed over with a warning."""
+    """A summary of each part of each of `runs`. Among several, one with nothing to report only gets a warning."""
     summaries = [_summarise(run) for run in runs]
     for run, parts in zip(runs, summaries, strict=True):
         if not parts and not any(summaries):

@@ -9,10 +9,10 @@ from object_detection_vl.formats.annotations import Annotations, ImagesByStem
 from visgeo.errors import Problems, VisgeoError
 from visgeo.examples import Origin
 from visgeo.files import content_hash, fold
-from visgeo.folders import Folder
 from visgeo.images import IMAGE_SUFFIXES
+from visgeo.inputs.folders import Folder
+from visgeo.inputs.sources import holds_tables, load_tables
 from visgeo.sampling import digest
-from visgeo.sources import holds_tables, load_tables
 
 _READERS: dict[str, Any] = {"coco": coco, "voc": voc, "yolo": yolo, "jsonl": jsonl, "json": sidecar}
 _BY_SUFFIX = {".json": "coco", ".xml": "voc", ".yaml": "yolo", ".yml": "yolo", ".txt": "yolo", ".names": "yolo"}

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from visgeo.errors import Problems, VisgeoError, brief
 from visgeo.files import fold
-from visgeo.folders import Folder
 from visgeo.images import IMAGE_SUFFIXES, Size
+from visgeo.inputs.folders import Folder
 
 UNLABELLED = "the image has no labels, and is skipped."
 

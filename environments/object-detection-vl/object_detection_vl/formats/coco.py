@@ -15,7 +15,7 @@ from object_detection_vl.formats.annotations import (
 )
 from visgeo.errors import Problems, VisgeoError, brief
 from visgeo.files import read_json, read_text, split_named
-from visgeo.folders import Folder
+from visgeo.inputs.folders import Folder
 
 # COCO ships these beside the instances, for the same images.
 _OTHER_TASKS = ("captions_", "person_keypoints_", "image_info_", "panoptic_", "stuff_")

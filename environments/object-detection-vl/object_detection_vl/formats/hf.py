@@ -6,8 +6,8 @@ from object_detection_vl.formats.annotations import UNLABELLED, Annotated, Annot
 from object_detection_vl.formats.objects import LABEL_KEYS, OBJECT_KEYS, ObjectReader
 from visgeo.errors import Problems
 from visgeo.files import split_named
-from visgeo.sources import Tables
-from visgeo.tables import class_names, optional_cells, plain_name, require_column
+from visgeo.inputs.sources import Tables
+from visgeo.inputs.tables import class_names, optional_cells, plain_name, require_column
 
 
 def read(tables: Tables, problems: Problems) -> Annotations:

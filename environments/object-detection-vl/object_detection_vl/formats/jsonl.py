@@ -7,7 +7,7 @@ from object_detection_vl.formats.annotations import Annotated, Annotations, Imag
 from object_detection_vl.formats.objects import ObjectReader, value_of
 from visgeo.errors import Problems, VisgeoError
 from visgeo.files import parse_json, read_text, split_named
-from visgeo.folders import Folder
+from visgeo.inputs.folders import Folder
 
 SUFFIXES = (".jsonl", ".ndjson")
 

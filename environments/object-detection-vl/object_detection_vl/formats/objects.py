@@ -8,7 +8,7 @@ from typing import Any
 from object_detection_vl.formats.annotations import WrittenBox, is_set, written_box
 from object_detection_vl.frames import TRUTH_FORMATS
 from visgeo.errors import Problems, VisgeoError, brief
-from visgeo.tables import column_named
+from visgeo.inputs.tables import column_named
 
 OBJECT_KEYS = ("objects", "ground_truth", "annotations", "detections", "items", "boxes", "bboxes", "labels")
 LABEL_KEYS = ("label", "labels", "category_name", "category", "categories", "class", "classes", "name", "category_id")

@@ -6,7 +6,7 @@ from object_detection_vl.formats.annotations import Annotations, ImagesByStem, o
 from object_detection_vl.formats.objects import ObjectReader, value_of
 from visgeo.errors import Problems
 from visgeo.files import read_json
-from visgeo.folders import Folder
+from visgeo.inputs.folders import Folder
 
 
 def files(folder: Folder, stems: ImagesByStem) -> list[Path]:

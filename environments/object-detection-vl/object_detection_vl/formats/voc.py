@@ -18,7 +18,7 @@ from object_detection_vl.formats.annotations import (
 )
 from visgeo.errors import Problems, VisgeoError
 from visgeo.files import decode_text, fold, read_bytes, read_text, split_named
-from visgeo.folders import Folder, name_parts
+from visgeo.inputs.folders import Folder, name_parts
 
 _DECLARATION = re.compile(r"\A(\s*)<\?xml[^>]*\?>")
 _ENCODING = re.compile(

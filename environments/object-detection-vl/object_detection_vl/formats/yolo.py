@@ -11,7 +11,7 @@ import yaml
 from object_detection_vl.formats.annotations import Annotations, ImagesByStem, WrittenBox, number, of_file, written_box
 from visgeo.errors import Problems, VisgeoError, brief, first_line
 from visgeo.files import fold, read_text, split_named
-from visgeo.folders import Folder, name_parts
+from visgeo.inputs.folders import Folder, name_parts
 
 _CLASS_LISTS = ("classes.txt", "labels.txt", "_darknet.labels")
 _YAML = (".yaml", ".yml")

@@ -1,12 +1,13 @@
 """Reads a source in full, without a model, and says what it found."""
 
+from argparse import Namespace
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 from tqdm import tqdm
 
-from visgeo.benchmark import SUBSETS, Benchmark, Loaded
+from visgeo.benchmark import SUBSETS, Benchmark, Loaded, find
 from visgeo.errors import Problems, SourceError, VisgeoError, printable
 
 
@@ -50,3 +51,8 @@ def check(benchmark: Benchmark, arguments: Mapping[str, Any]) -> bool:
             print(f"{kind}: {problem}")
     print(f"{len(problems.errors)} error(s), {len(problems.warnings)} warning(s)")
     return not problems.errors
+
+
+def main(options: Namespace) -> int:
+    options.env_args.pop("subset", None)  # both are read
+    return 0 if check(find(options.environment), options.env_args) else 1

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from visgeo.errors import VisgeoError, first_line
-from visgeo.folders import Folder
+from visgeo.inputs.folders import Folder
 
 
 class Table(Protocol):

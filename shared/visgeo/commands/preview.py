@@ -1,12 +1,13 @@
 """A contact sheet of examples with their truth."""
 
 import math
+from argparse import Namespace
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from visgeo.benchmark import Loaded
-from visgeo.errors import VisgeoError
+from visgeo.benchmark import Loaded, find
+from visgeo.errors import VisgeoError, printable
 from visgeo.files import atomic_path
 
 _WIDTH = 1960
@@ -44,3 +45,9 @@ def write_preview(loaded: Loaded, subset: str, count: int, path: Path) -> None:
     title = f"{loaded.benchmark.name}, {subset}: {examples.info['dataset']} ({examples.info['revision']})"
     with atomic_path(path) as partial:
         _sheet(tiles, title).save(partial, file_format)
+
+
+def main(options: Namespace) -> None:
+    subset = options.env_args.pop("subset", "eval")
+    write_preview(find(options.environment).open(options.env_args), subset, options.count, options.output)
+    print(printable(f"Wrote {options.output}"))

@@ -8,13 +8,12 @@ from concurrent.futures import Future
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
-from visgeo.config import Config
 from visgeo.errors import VisgeoError, first_line, suggestion
-from visgeo.examples import Origin
 from visgeo.files import content_hash, list_files, split_named, split_of_path
-from visgeo.tables import MemoryTable, ParquetTable, Table
+from visgeo.inputs.origin import Origin
+from visgeo.inputs.tables import MemoryTable, ParquetTable, Table
 
 HUB_TIMEOUT_SECONDS = 4
 PARQUET_SUFFIXES = (".parquet", ".pq")
@@ -47,7 +46,18 @@ class Tables:
         raise VisgeoError(f"{self.origin.dataset} has no split {split!r}. {suggestion(split, self.splits)}")
 
 
-def load_tables(config: Config, licences: dict[str, str] | None = None) -> Tables:
+class SourceArguments(Protocol):
+    """The arguments that say where tables are."""
+
+    @property
+    def path(self) -> Path | None: ...
+    @property
+    def dataset_repo_id(self) -> str | None: ...
+    @property
+    def revision(self) -> str | None: ...
+
+
+def load_tables(config: SourceArguments, licences: dict[str, str] | None = None) -> Tables:
     """The hub dataset or the parquet files that `config` names."""
     if config.path is not None:
         return _local_tables(config.path)

@@ -1,0 +1,1 @@
+"""One module for each command, with `main(options)`. `flags` declares what they take."""

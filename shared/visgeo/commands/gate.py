@@ -1,0 +1,63 @@
+"""visgeo gate"""
+
+import json
+from argparse import Namespace
+
+from visgeo.errors import VisgeoError, printable
+from visgeo.files import write_file
+from visgeo.report import verdicts
+from visgeo.runs import gate
+from visgeo.runs.reading import find_runs, refuse_to_overwrite
+from visgeo.runs.reference import read_reference, write_reference
+from visgeo.runs.summary import Summary, summarise
+
+
+def _summaries(options: Namespace) -> list[Summary]:
+    runs = find_runs(options.runs)
+    return gate.of_one_model(summarise([run for run in runs if run.model == options.model] or runs), options.model)
+
+
+def _update(options: Namespace) -> None:
+    summaries = _summaries(options)
+    entries = gate.reference_entries(summaries, options.max_errors)
+    write_reference(summaries[0].run.model, entries, options.reference)
+    examples = sum(len(entry.rewards) for entry in entries)
+    if options.json:
+        print(json.dumps({"reference": str(options.reference), "entries": len(entries), "examples": examples}))
+    else:
+        print(printable(f"Wrote the scores of {examples:,} examples in {len(entries)} entries to {options.reference}"))
+
+
+def _write(verdict: gate.Verdict, options: Namespace) -> None:
+    if options.markdown:
+        write_file(options.markdown, verdicts.as_markdown(verdict))
+    if options.junit:
+        write_file(options.junit, verdicts.as_junit(verdict))
+    if options.json:
+        print(json.dumps(verdicts.as_json(verdict), indent=2))
+
+
+def _check_outputs(options: Namespace) -> None:
+    outputs = [path for path in (options.markdown, options.junit) if path]
+    if options.reference.resolve() in (path.resolve() for path in outputs):
+        raise VisgeoError(f"{options.reference} is the reference. Name another file for the verdict.")
+    if any(path.suffix in (".json", ".jsonl", ".eval") for path in outputs):
+        refuse_to_overwrite(find_runs(options.runs), *outputs)
+
+
+def main(options: Namespace) -> int:
+    if options.update:
+        _update(options)
+        return 0
+    _check_outputs(options)
+    try:
+        reference = read_reference(options.reference)
+        verdict = gate.gate(_summaries(options), reference, options.margin, options.max_errors)
+    except VisgeoError as error:
+        # An older verdict must not stay in these files.
+        _write(gate.Verdict(gate.CANNOT_JUDGE, notes=[str(error)]), options)
+        raise
+    _write(verdict, options)
+    if not options.json:
+        verdicts.print_verdict(verdict)
+    return gate.EXIT_STATUSES[verdict.verdict]

@@ -1,0 +1,16 @@
+"""visgeo list"""
+
+import json
+from argparse import Namespace
+
+from visgeo.benchmark import find, installed
+from visgeo.report import terminal
+
+
+def main(options: Namespace) -> None:
+    for benchmark in map(find, options.environments or installed()):
+        print(f"{benchmark.name} (scoring version {benchmark.scoring_version}): {benchmark.summary}\n")
+        fields = benchmark.config.model_fields.items()
+        rows = ([name, json.dumps(field.default), field.description] for name, field in fields)
+        terminal.print_table(("argument", "default", "meaning"), rows)
+        print()

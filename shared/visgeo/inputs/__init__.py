@@ -1,0 +1,1 @@
+"""Reads what users give as a source: folders, tables, the hub and exports."""

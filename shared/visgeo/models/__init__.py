@@ -1,0 +1,1 @@
+"""Whatever turns examples into replies: endpoints, baselines, checkpoints, files and functions."""

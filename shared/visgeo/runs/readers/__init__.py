@@ -1,0 +1,1 @@
+"""Reads the runs of visgeo, verifiers and Inspect into one record."""

@@ -1,0 +1,116 @@
+"""Reads the traces that verifiers v1 saves."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from visgeo.answers import last_assistant_message, reply_text, split_off_reasoning
+from visgeo.rollouts import Rollout
+from visgeo.runs.readers.base import Run, json_or_empty, numbers_in, parsed, rollout_from, usable_settings
+from visgeo.runs.record import Settings
+
+TRACES_FILE = "traces.jsonl"
+
+
+class _Data(BaseModel):
+    info: Any = None
+    answer: Any = None
+    prompt: list[dict[str, Any]] | str | None = None
+
+
+class _Task(BaseModel):
+    data: _Data
+
+
+class _Error(BaseModel):
+    type: str | None = None
+    message: str | None = None
+
+
+class _Usage(BaseModel):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+class _Time(BaseModel):
+    start: float = 0.0
+    end: float = 0.0
+
+
+class _Call(BaseModel):
+    finish_reason: str | None = None
+    usage: _Usage | None = None
+    time: _Time = _Time()
+
+
+class _Node(BaseModel):
+    message: dict[str, Any]
+    sampled: bool = False
+
+
+class _Reward(BaseModel):
+    score: float
+    weight: float
+
+
+class _Trace(BaseModel):
+    ok: bool = False
+    errors: list[_Error] | None = None
+    calls: list[_Call] | None = None
+    nodes: list[_Node] = []
+    rewards: dict[str, _Reward | None] | None = None
+    metrics: dict[str, Any] | None = None
+    info: dict[str, Any] = {}
+
+
+class _Episode(BaseModel):
+    task: _Task
+    ok: bool = False
+    errors: list[_Error] | None = None
+    traces: list[_Trace] | None = None
+
+
+def _completion(episode: _Episode, trace: _Trace) -> dict[str, Any]:
+    if not episode.ok or not trace.ok:
+        errors = [*(episode.errors or []), *(trace.errors or [])]
+        return {"error": f"{errors[-1].type}: {errors[-1].message}" if errors else "no reply"}
+    messages = [node.message for node in trace.nodes if node.sampled]
+    calls = trace.calls or []
+    usages = [call.usage for call in calls if call.usage]
+    return {
+        "text": reply_text(messages),
+        "reasoning": split_off_reasoning(last_assistant_message(messages)),
+        "cut_off": bool(calls) and calls[-1].finish_reason == "length",
+        "input_tokens": sum(usage.prompt_tokens or 0 for usage in usages),
+        "output_tokens": sum(usage.completion_tokens or 0 for usage in usages),
+        "seconds": sum(call.time.end - call.time.start for call in calls) or None,
+    }
+
+
+class TracesRun(Run):
+    settings_file = "configs/resolved/eval.json"
+
+    def _read_settings(self) -> Settings:
+        saved = json_or_empty(self.folder / self.settings_file)
+        # num_tasks is only an upper limit, so it does not tell whether the run finished.
+        return usable_settings(
+            model=saved.get("model"),
+            rollouts_per_example=saved.get("num_rollouts"),
+            sampling=saved.get("sampling"),
+            rescored_with=saved.get("rescored_with"),
+        )
+
+    def _rollout(self, saved: Any) -> Rollout:
+        episode = _Episode.model_validate(saved)
+        data = episode.task.data
+        trace = episode.traces[-1] if episode.traces else _Trace()
+        reward = sum(one.score * one.weight for one in (trace.rewards or {}).values() if one)
+        question = data.prompt[-1].get("content") if isinstance(data.prompt, list) and data.prompt else data.prompt
+        return rollout_from(
+            data.info,
+            question,
+            _completion(episode, trace),
+            truth=parsed(data.answer) if isinstance(data.info, str) and isinstance(data.answer, str) else None,
+            scores={"reward": float(reward)} | numbers_in(trace.metrics),
+            **{name: trace.info[name] for name in ("readable", "blind") if name in trace.info},
+        )

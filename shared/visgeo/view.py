@@ -1,0 +1,109 @@
+"""What an environment adds to reports and previews. It is all plain data, which the core shows as text."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from PIL import Image
+from pydantic import BaseModel
+
+from visgeo import images
+from visgeo.estimates import Estimate, Rows
+from visgeo.examples import Examples
+from visgeo.rollouts import Rollout
+
+Cell = Estimate | float | int | str | None
+
+
+@dataclass(frozen=True)
+class Table:
+    key: str  # its name under `--json`
+    title: str
+    rows: dict[str, dict[str, Cell]]
+    note: str = ""
+
+    @classmethod
+    def of_values(cls, key: str, title: str, values: Mapping[str, Cell], note: str = "") -> "Table":
+        """One figure for each name."""
+        return cls(key, title, {name: {"value": value} for name, value in values.items()}, note)
+
+
+@dataclass(frozen=True)
+class Mark:
+    shape: str  # "box" and "line" take x1, y1, x2, y2; "dot" takes x, y, radius
+    at: Sequence[float]
+    style: str = "plain"  # or "hit", "miss", "extra", "faint"
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """Marks over an optional image, in a frame of `size`."""
+
+    caption: str
+    size: tuple[float, float]
+    image: bytes | None = None
+    marks: Sequence[Mark] = ()
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    drawings: Sequence[Drawing]
+    legend: dict[str, str] = field(default_factory=dict)  # name: colour as #rrggbb
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Hint:
+    """Something that the reader should act on."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Card:
+    """One rollout in the gallery."""
+
+    drawings: Sequence[Drawing] = ()
+    text: str = ""
+    category: str = ""
+
+
+Block = Table | Figure | Hint
+
+
+def thumbnail(image: Image.Image, longest: int) -> bytes:
+    small = image.copy()
+    small.thumbnail((longest, longest), Image.Resampling.LANCZOS)
+    # Black lines on white are smaller and sharper with a few greys than as a JPEG.
+    if small.entropy() < 5.5 and small.convert("HSV").getchannel("S").histogram()[0] > 0.9 * small.width * small.height:
+        return images.save_bytes(small.convert("L").quantize(16), "PNG")
+    return images.save_bytes(small, "JPEG", quality=72)
+
+
+class View:
+    """One is made for each run. As it stands, it suits any benchmark."""
+
+    legend: tuple[tuple[str, str], ...] = ()  # the gallery's mark styles, and what each means
+    needs: type[BaseModel] | None = None  # the keys of `rollout.info` that it reads, so that damage is told from a bug
+
+    def measure(self, rollout: Rollout) -> dict[str, Any]:
+        """Columns to keep for `blocks`, the same for every scored rollout."""
+        return {}
+
+    def note_failure(self, rollout: Rollout) -> None:
+        """Is shown each rollout that ended in an API error."""
+
+    def blocks(self, rows: Rows) -> list[Block]:
+        return []
+
+    def card(self, rollout: Rollout) -> Card:
+        image = rollout.image()
+        drawings = [Drawing("Picture", image.size, thumbnail(image, 480))] if image else []
+        return Card(drawings, f"Truth: {rollout.truth}")
+
+    def preview(self, examples: Examples, count: int) -> list[tuple[Image.Image, str]]:
+        """Pictures with the truth on them, and their captions."""
+        blank = Image.new("RGB", (480, 8), "white")
+        return [(one.image or blank, f"{one.question.text!r}\nTruth: {one.truth}") for one in examples[:count]]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from visgeo.errors import VisgeoError, brief, log
+from visgeo.reasoning import answer_span as answer_span
 
 MAX_CHARACTERS = 2_000_000
 MAX_ITEMS = 10_000
@@ -13,11 +14,10 @@ Reply = str | Sequence[Any] | Mapping[str, Any] | None
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking", "reasoning_details", "thinking_blocks")
 _REASONING_PARTS = ("reasoning", "thinking", "redacted_thinking")
-_THINK_OPEN = re.compile(r"<think>", re.I)
-_THROUGH_LAST_THINK_CLOSE = re.compile(r".*</think>", re.I | re.S)
 _ANSWER_TAG = re.compile(r"<(/?)answer(?:\s{0,8}>|(?<=/answer))", re.I)
 _SPECIAL_TOKEN = re.compile(
-    r"<[|｜][^<>|｜\n]{1,40}[|｜]>|</?s>|<\w{1,20}\|>|\[EOS\]|<(?:eos|pad|end_of_turn|end_of_utterance)>"
+    r"<[|｜][^<>|｜\n]{1,40}[|｜]>|</?s>|<\w{1,20}\|>|<(?:eos|pad|end_of_turn|end_of_utterance|seed:eos)>"
+    r"|\[(?:EOS|END FINAL RESPONSE)\]|</longcat_s>"
 )
 _BOX_OR_BRACE = re.compile(r"\\(?:boxed|fbox)\s*+\{|\\[{}]|[{}]")
 
@@ -85,22 +85,29 @@ def reply_text(reply: Reply) -> str:
     return reply if isinstance(reply, str) else content_text(_field(last_assistant_message(reply), "content"))
 
 
-def answer_span(text: str, starts_in_think: bool = False) -> tuple[int, int]:
-    """Where in `text` an answer may stand: after the reasoning, and before any that never closes."""
-    closed = _THROUGH_LAST_THINK_CLOSE.match(text)
-    if starts_in_think and not closed:
-        return 0, 0
-    start = closed.end() if closed else 0
-    unclosed = _THINK_OPEN.search(text, start)
-    return start, unclosed.start() if unclosed else len(text)
-
-
-def visible_text(reply: Reply, starts_in_think: bool = False) -> str:
-    """The reply without its reasoning. Empty where the reply is too long to score."""
+def text_within_limit(reply: Reply) -> str:
+    """The text of `reply`, or nothing if it is too long to score."""
     text = reply_text(reply)
     if len(text) > MAX_CHARACTERS:
         log_over_limit(f"{MAX_CHARACTERS:,} characters")
         return ""
+    return text
+
+
+def visible_text(reply: Reply, starts_in_think: bool = False) -> str:
+    """The part of a reply in which an answer may stand.
+
+    Args:
+        reply: Text, a message or a list of messages.
+        starts_in_think: Whether the chat template opened the reasoning. It is passed over for a message whose
+            reasoning has been split off.
+
+    Returns:
+        The reply without its reasoning. Empty if the reply is too long to score.
+    """
+    text = text_within_limit(reply)
+    if starts_in_think and not isinstance(reply, str) and split_off_reasoning(last_assistant_message(reply)):
+        starts_in_think = False
     start, end = answer_span(text, starts_in_think)
     return text[start:end]
 
@@ -119,6 +126,17 @@ def answer_blocks(text: str) -> Iterator[str]:
     for index in range(len(pieces) - 1, 0, -2):
         if not pieces[index - 1] and pieces[index]:
             yield pieces[index]
+
+
+def answer_blocks_or_boxes(text: str) -> Iterator[str]:
+    """As `answer_blocks`. If `text` has none, what stands between GLM's box tokens takes their place."""
+    has_blocks = False
+    for block in answer_blocks(text):
+        has_blocks = True
+        yield block
+    if not has_blocks:
+        for piece in text.split("<|begin_of_box|>")[:0:-1]:
+            yield piece.partition("<|end_of_box|>")[0]
 
 
 def code_fences(text: str) -> Iterator[str]:

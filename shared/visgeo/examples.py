@@ -11,6 +11,7 @@ from visgeo import images
 from visgeo.config import Config
 from visgeo.errors import VisgeoError
 from visgeo.inputs.origin import Origin as Origin
+from visgeo.prompts import PromptConfig
 
 Message = dict[str, Any]
 
@@ -36,6 +37,7 @@ class Question:
     facts: dict[str, Any] = field(default_factory=dict)
     picture: Callable[[], Image.Image | bytes] | None = None  # bytes are sent as they are
     score_options: Callable[[], dict[str, Any]] = dict  # those that differ between examples
+    fields: Callable[[], dict[str, Any]] | None = None  # for a user's prompt; without them, `text` is final
 
 
 @dataclass(frozen=True)
@@ -66,10 +68,13 @@ class Data:
     fallback: bool = False  # the built-in data stands in for a hub that was not reached
 
 
-def chat_messages(text: str, image_url: str | None, system_prompt: str | None) -> list[Message]:
+def chat_messages(
+    text: str, image_url: str | None, system_prompt: str | None, image_first: bool = True
+) -> list[Message]:
     content: Any = text
     if image_url is not None:
         content = [{"type": "image_url", "image_url": {"url": image_url}}, {"type": "text", "text": text}]
+        content = content if image_first else content[::-1]
     system = [{"role": "system", "content": system_prompt}] if system_prompt else []
     return [*system, {"role": "user", "content": content}]
 
@@ -102,7 +107,10 @@ class Example:
     @property
     def question(self) -> Question:
         if self._question is None:
-            self._question = self._examples.split.question_at(self._index)
+            question, config = self._examples.split.question_at(self._index), self._examples.config
+            if isinstance(config, PromptConfig) and config.prompt and question.fields:
+                question = replace(question, text=config.own_question(self._named(question.fields)))
+            self._question = question
         return self._question
 
     @property
@@ -119,6 +127,12 @@ class Example:
         """The example's id, where it came from, its facts and its score options."""
         facts = beside_provenance(self.question.facts)
         return {"id": self.id, **self._examples.info, **facts, "score_options": self.score_options}
+
+    @property
+    def image_first(self) -> bool:
+        """Whether the picture stands before the text."""
+        config = self._examples.config
+        return not isinstance(config, PromptConfig) or config.image_first
 
     def use_picture(self, encoded: bytes) -> None:
         """Takes `encoded` as the example's picture, which was drawn earlier or in another process."""
@@ -149,7 +163,7 @@ class Example:
         """The prompt in OpenAI's chat format."""
         encoded = self.image_bytes
         url = None if encoded is None else images.to_data_url(encoded)
-        return chat_messages(self.question.text, url, self._examples.config.system_prompt)
+        return chat_messages(self.question.text, url, self._examples.config.system_prompt, self.image_first)
 
     def text_messages(self) -> list[Message]:
         """The prompt with plain strings as content, for frameworks that carry the image beside it."""

@@ -18,6 +18,11 @@ def without_open_reasoning(options: Mapping[str, Any]) -> dict[str, Any]:
     return {**options, "starts_in_think": False} if options.get("starts_in_think") else dict(options)
 
 
+def options_for_reply(options: Mapping[str, Any], split_off_reasoning: str) -> dict[str, Any]:
+    """Score `options` for the text of a reply. If its reasoning has been split off, the text is all answer."""
+    return without_open_reasoning(options) if split_off_reasoning else dict(options)
+
+
 class Record(BaseModel):
     """Unknown keys are passed over, and a key that an older file lacks takes its default."""
 
@@ -84,7 +89,7 @@ class Rollout(Record):
     @property
     def options(self) -> dict[str, Any]:
         """What to pass to `score()` beside `reply` and `truth`."""
-        return self.score_options
+        return options_for_reply(self.score_options, self.completion.reasoning)
 
     @property
     def reply(self) -> str:

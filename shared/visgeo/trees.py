@@ -1,9 +1,9 @@
 """Rooted trees: building, isomorphism and graded similarity. Nothing recurses, so depth is no limit."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 from visgeo.errors import VisgeoError, brief
 
@@ -132,12 +132,20 @@ def same_unrooted(one: Tree, other: Tree) -> bool:
     return any(same_rooted(first, second) for second in _rooted_at_centroids(other))
 
 
-def _overlap(one: Sequence[Hashable], other: Sequence[Hashable]) -> float:
-    return (Counter(one) & Counter(other)).total() / max(len(one), len(other))
+class _Profile(NamedTuple):
+    size: int
+    subtrees: Counter[int]
+    places: Counter[tuple[int, int]]  # depth, and number of children
 
 
-def _places(tree: Tree) -> Iterable[tuple[int, int]]:
-    return zip(depths_of(tree), map(len, children_of(tree)), strict=True)
+def _profile(tree: Tree, shapes: Shapes) -> _Profile:
+    places = zip(depths_of(tree), map(len, children_of(tree)), strict=True)
+    return _Profile(len(tree), Counter(shapes_of(tree, shapes)), Counter(places))
+
+
+def _similarity(one: _Profile, other: _Profile) -> float:
+    shared = (one.subtrees & other.subtrees).total() + (one.places & other.places).total()
+    return (shared / (2 * max(one.size, other.size))) ** _SIMILARITY_POWER
 
 
 def similarity(one: Tree, other: Tree) -> float:
@@ -147,6 +155,16 @@ def similarity(one: Tree, other: Tree) -> float:
     share of nodes with the same depth and number of children, which forgives an error further down.
     """
     shapes: Shapes = {}
-    subtrees = _overlap(shapes_of(one, shapes), shapes_of(other, shapes))
-    places = _overlap(list(_places(one)), list(_places(other)))
-    return ((subtrees + places) / 2) ** _SIMILARITY_POWER
+    return _similarity(_profile(one, shapes), _profile(other, shapes))
+
+
+def mean_similarity(sample: Sequence[Tree]) -> Callable[[Tree], float]:
+    """A function that gives a tree's mean `similarity` to the trees of `sample`."""
+    shapes: Shapes = {}
+    profiles = [_profile(tree, shapes) for tree in sample]
+
+    def mean(tree: Tree) -> float:
+        own = _profile(tree, shapes)
+        return sum(_similarity(own, other) for other in profiles) / len(profiles)
+
+    return mean

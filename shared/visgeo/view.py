@@ -21,6 +21,7 @@ class Table:
     title: str
     rows: dict[str, dict[str, Cell]]
     note: str = ""
+    reads_replies: bool = False  # so it follows the installed scoring, whatever the run was scored by
 
     @classmethod
     def of_values(cls, key: str, title: str, values: Mapping[str, Cell], note: str = "") -> "Table":

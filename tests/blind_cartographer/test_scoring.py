@@ -14,7 +14,7 @@ def read(reply):
 
 
 def test_corpus(corpus, corpus_cases):
-    for case in corpus_cases("boxed_replies.jsonl"):
+    for case in corpus_cases("scoring-2/boxed_replies.jsonl"):
         assert read(case["reply"]) == (case["answer"], case["format_reward"]), case
     tokens = json.loads((corpus / "logprobs_response.json").read_text())["choices"][0]["logprobs"]["content"]
     assert land_probability(tokens) == pytest.approx(0.2667, abs=5e-5)
@@ -33,6 +33,18 @@ def test_corpus(corpus, corpus_cases):
         (r"\boxed{1} then \boxed{maybe}", (None, 0)),
         (r"\boxed{1} then \boxed{}", (None, 0)),
         (r"\boxed{0 or \boxed{1}}", (None, 0)),
+        (r"\boxed{__0__.}", (0, 1)),
+        (r"\boxed{\text{Water (0)}}", (0, 0)),
+        (r"\boxed{1 - land}", (1, 0)),
+        (r"\boxed{0 (land)}", (None, 0)),
+        ("**Land**.<|im_end|>", (1, 0)),
+        ("It is far inland. <answer> 1 </answer>", (1, 0)),
+        ("Open sea: <|begin_of_box|>water<|end_of_box|>", (0, 0)),
+        ("<answer>unsure</answer><|begin_of_box|>1<|end_of_box|>", (None, 0)),
+        (r"<answer>1</answer> \boxed{no idea}", (None, 0)),
+        ("land or water", (None, 0)),
+        ("1 0", (None, 0)),
+        (r"\boxed{1", (None, 0)),
         (r"\boxed{-1}", (None, 0)),
         (r"\boxed{0.5}", (None, 0)),
         (r"\boxed{\neg 1}", (None, 0)),

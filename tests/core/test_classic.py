@@ -48,7 +48,7 @@ def test_wrong_replies_earn_their_known_rewards(tmp_path):
     points = data.write(tmp_path / "points.csv", "lat,lon,label\n41,-73,1\n")
     cases = {
         "curvebench-hard": (curves, "<answer>3\n1 0\n2 0\n3 0</answer>", 0.3),
-        "object-detection-vl": (boxes, '[{"bbox_2d": [100, 250, 200, 375], "label": "door"}]', 0.2 + 0.8 * 0.7 * 0.5),
+        "object-detection-vl": (boxes, '[{"bbox_2d": [100, 250, 200, 375], "label": "door"}]', 0.1 + 0.9 * 0.7 * 0.5),
         "blind-cartographer": (points, r"\boxed{0}", 0),
     }
     for name, (source, reply, reward) in cases.items():

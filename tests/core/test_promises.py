@@ -24,6 +24,9 @@ SCORES = {
     ("curvebench-hard", 1): "69753ba99f97fbba",
     ("blind-cartographer", 1): "562a88b457f8011f",
     ("object-detection-vl", 1): "653bf9d74e0a0cbd",
+    ("curvebench-hard", 2): "98cd88b71fbaf01c",
+    ("blind-cartographer", 2): "ae1f69678d06c378",
+    ("object-detection-vl", 2): "a36027bb5909a472",
 }
 OTHER_OPTIONS = {
     "curvebench-hard": {"partial_credit": True},

@@ -90,7 +90,7 @@ def test_export_resumes_to_the_same_rows_on_any_number_of_cores(tmp_path):
     assert rows_of(resumed) == rows_of(whole) and len(rows_of(whole)) == 24
     assert kept.stat().st_mtime_ns == written and not list(resumed.glob("data/.*"))
     card = (resumed / "README.md").read_text()
-    assert all(text in card for text in ("license: mit", '"max_size": 64', "generator-1", "scoring version 1"))
+    assert all(text in card for text in ("license: mit", '"max_size": 64', "generator-1", "scoring version 2"))
 
 
 def test_export_refuses_a_folder_that_holds_something_else(tmp_path, capsys):

@@ -13,7 +13,7 @@ from blind_cartographer import points
 from blind_cartographer.parsing import land_probability
 from curvebench_hard.truth import checked_edges
 from object_detection_vl.frames import BOX_FORMATS
-from object_detection_vl.scanner import scan, scan_loosely
+from object_detection_vl.parsing.scanner import scan, scan_loosely
 from tests.support import data
 from tests.support.worst_cases import TRUTHS
 from visgeo.benchmark import find

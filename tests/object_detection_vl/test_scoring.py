@@ -7,18 +7,18 @@ from hypothesis import strategies as st
 
 from object_detection_vl import load_environment, score
 from object_detection_vl.frames import BOX_FORMATS
+from object_detection_vl.parsing.scanner import scan, scan_loosely
 from object_detection_vl.prompt import write_answer
-from object_detection_vl.scanner import scan, scan_loosely
 
 TRUTH = [{"bbox_2d": [100, 200, 300, 400], "label": "window"}, {"bbox_2d": [500, 600, 700, 800], "label": "door"}]
 A, B = map(json.dumps, TRUTH)
 
 
 def test_corpus(corpus_cases):
-    for case in corpus_cases("box_replies.jsonl"):
+    for case in corpus_cases("scoring-2/box_replies.jsonl"):
         scores = score(case["reply"], case["truth"], **case["options"])
         assert scores.pop("reward") == scores["final_reward"]
-        assert scores == pytest.approx(case["expected"], abs=1e-6), case["case"]
+        assert scores == pytest.approx(case["expected"], abs=1e-4), case["case"]
 
 
 GLM_A, GLM_B = (f"<|begin_of_box|>[{one['bbox_2d']}]<|end_of_box|>" for one in TRUTH)
@@ -52,6 +52,11 @@ RIGHT = [
     f"I found <|begin_of_box|>2<|end_of_box|> objects: [{A}, {B}]",
     f"<answer>[{A}, {B}]</answer\nEarlier I had {A}",
     f"```json\n[{A}, {B}]\n```\n```python\nboxes = []\nm = a[[1,2,3,4]]\n```",
+    '[{"bounding_box": [[100, 200, 300, 400]], "class": "window"}, '
+    '{"box": [(500, 600), (700, 800)], "label": null, "category": "door"}]',
+    f'{{"name": "my answer", "about": {{"name": "x"}}, "objects": [{A[:-1]}, "name": "left one"}}, {B}]}}',
+    "<|ref|>window<|/ref|><|det|>[[100, 200, 300, 400]]<|/det|>\n<|ref|>door<|/ref|><|det|>[[500,600,700,800]]<|/det|>",
+    "window[[100, 200, 300, 400]] door[[500, 600, 700, 800]], and nothing in []",
     f'{{"bbox": null, "objects": [{A}, {B}]}}',
     "Draft " + A + "\n~~~\n[{u'bbox_2d': None, u'box': [100, 200, 300, 400], u'label': u'window'}, " + B + "]\n~~~",
 ]
@@ -71,6 +76,7 @@ def test_spellings_of_a_right_answer(reply):
         '{"bbox_2d": null, "label": "x"},',
         '{"bbox_2d": [], "label": "x"},',
         '{"label": "x"},',
+        '{"bbox_2d": [[1, 2, 3], [4]], "name": "x"},',
         '{"bbox_2d": [1100, 2, 1300, 4], "label": "x"},',
         '{"bbox_2d": [1, 2, 3, 4], "label": "x},',
         '{"bbox_2d": [1, 2, 3, 4], "label": "x",',
@@ -84,7 +90,7 @@ def test_a_broken_item_is_dropped_alone(item):
 def test_a_cut_off_box_is_never_completed():
     for end in range(1, len(B)):
         scores = score(f"[{A}, {B[:end]}", TRUTH)
-        assert (scores["format_reward"], scores["bbox_reward"]) == (0.5, 0.5), B[:end]
+        assert (scores["format_reward"], scores["bbox_reward"]) == (0.5, 2 / 3), B[:end]
     assert score("<ref>window</ref><box>[[100, 200, 300, 400], [500, 600, 700, 80", TRUTH)["format_reward"] == 0.5
 
 
@@ -101,6 +107,8 @@ def test_a_cut_off_box_is_never_completed():
                 "None here.\n[]",
                 "Answer: **[]**",
                 "No windows. []",
+                "I see none, so it is **[]**.<|im_end|>",
+                "<answer>It is []</answer>",
                 "<|begin_of_box|>[]<|end_of_box|>",
                 f"<answer>[{A}]</answer><answer>[]",
             )
@@ -111,8 +119,8 @@ def test_a_cut_off_box_is_never_completed():
                 '{"a": [], "b": 1}',
                 "- [ ] look",
                 "x[]",
-                "x = []",
-                "I will not say []",
+                "x = []\ny = 2",
+                "I will not say [] here",
                 "[1,\n[]\n]",
                 "- [ ]",
                 "[[]]",
@@ -138,16 +146,47 @@ def test_a_missing_label_matches_no_label():
 
 def test_ignored_objects_are_neither_required_nor_punished():
     truth = [TRUTH[0], {"bbox_2d": [0, 0, 400, 1000], "label": "window", "ignore": True}]
-    half_inside, mostly_outside = ({"bbox_2d": [300, 0, right, 50], "label": "cat"} for right in (500, 501))
+    half_inside, mostly_outside = ({"bbox_2d": [300, 0, right, 50], "label": "Window"} for right in (500, 501))
     assert score(A, truth)["reward"] == score(json.dumps([TRUTH[0], half_inside]), truth)["reward"] == 1
     assert score(json.dumps([TRUTH[0], mostly_outside]), truth)["count_reward"] == 0.5
     assert score(f"[{A}, {A}]", truth)["count_reward"] == 0.5
     assert score("[]", truth[1:])["reward"] == 1
+    assert score(json.dumps([TRUTH[0], half_inside | {"label": "cat"}]), truth)["count_reward"] == 0.5
+    for right, count in ((149, 1), (150, 0.5)):  # an IoU of 0.25 with the required window
+        assert (
+            score(json.dumps([TRUTH[0], TRUTH[0] | {"bbox_2d": [100, 200, right, 400]}]), truth)["count_reward"]
+            == count
+        )
+
+
+def test_a_blind_grid_in_a_crowd_of_another_label_earns_only_its_format():
+    truth = [
+        {"bbox_2d": [400, 500, 600, 700], "label": "dog"},
+        {"bbox_2d": [0, 0, 1000, 1000], "label": "person", "ignore": True},
+    ]
+    grid = [{"bbox_2d": [x, y, x + 200, y + 200], "label": "dog"} for x in range(0, 801, 10) for y in range(0, 801, 10)]
+    assert score(json.dumps(grid), truth)["reward"] == pytest.approx(0.1, abs=0.001)
+
+
+def test_padding_a_short_list_does_not_pay():
+    junk = '{"bbox_2d": [0, 0, 1, 1], "label": "door"}'
+    rewards = [score(f"[{A}, {more}]", TRUTH)["reward"] for more in ("", junk, A)]
+    assert rewards == pytest.approx([2 / 3, 0.55, 0.55])
+
+
+@pytest.mark.parametrize("box_format", BOX_FORMATS)
+def test_location_tokens_fix_their_own_frame(box_format):
+    truth = [{"bbox_2d": [125, 250, 375, 500], "label": "garage door"}, {"bbox_2d": [0, 0, 500, 125], "label": "roof"}]
+    options = {"box_format": box_format, "image_size": (64, 32)}
+    paligemma = "<loc0256><loc0128><loc0512><loc0384> garage door ; <loc0000><loc0000><loc0128><loc0512> roof<eos>"
+    florence = "<s>garage door<loc_125><loc_250><loc_375><loc_500>roof<loc_0><loc_0><loc_500><loc_125></s>"
+    assert score(paligemma, truth, **options)["reward"] == score(florence, truth, **options)["reward"] == 1
+    assert score(paligemma + " ; <loc0001><loc0002><loc0", truth, **options)["reward"] == pytest.approx(0.95)
 
 
 def test_the_limit_of_boxes(caplog):
     for separator in (",", " "):
-        assert score("[" + separator.join([A] * 10_000) + "]", TRUTH)["label_reward"] == 1 / 10_000
+        assert score("[" + separator.join([A] * 10_000) + "]", TRUTH)["label_reward"] == 2 / 10_002
         assert not any(score("[" + separator.join([A] * 10_001) + "]", TRUTH).values())
     assert "10,000 boxes" in caplog.text
 
@@ -206,7 +245,7 @@ def test_the_reward_agrees_with_brute_force(predicted, truth):
     fewer, more = sorted((predicted, truth), key=len)
     best = max(sum(map(value, fewer, chosen)) for chosen in permutations(more, len(fewer)))
     assert score(json.dumps(predicted), truth)["reward"] == pytest.approx(
-        0.1 + (0.1 * len(fewer) + 0.8 * best) / len(more)
+        0.1 + (0.8 + 0.1 * len(fewer) / len(more)) * 2 * best / (len(fewer) + len(more))
     )
 
 

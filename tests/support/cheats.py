@@ -5,6 +5,7 @@ import random
 from statistics import fmean
 
 from curvebench_hard.prompt import write_answer
+from tests.support.climbing import climbed_reply
 from tests.support.saved_runs import true_reply
 from visgeo.benchmark import find
 
@@ -85,8 +86,11 @@ _CHEATS = {
 }
 
 
-def earnings(environment, **arguments):
-    """The mean reward on the default built-in eval set of the best reply of each kind."""
+def earnings(environment, climb=(0, 1), **arguments):
+    """The mean reward on the default built-in eval set of the best reply of each kind.
+
+    `climb` is the number of steps of a hill climb, and of the train examples that it is scored on.
+    """
     benchmark = find(environment)
     loaded = benchmark.open({"source": "builtin", **arguments})
     cases = [(example, example.truth, example.score_options) for example in loaded.examples()]
@@ -97,6 +101,8 @@ def earnings(environment, **arguments):
         )
 
     kinds = {"baseline-blind": [loaded.blind_reply]} | _CHEATS[environment]()
+    if climb[0]:
+        kinds["the best of a hill climb on train"] = [climbed_reply(environment, *climb, **arguments)]
     earned = {kind: max(mean(lambda _, reply=reply: reply) for reply in replies) for kind, replies in kinds.items()}
     earned["the prompt itself"] = mean(lambda example: example.question.text)
     earned["the right answer, inside reasoning"] = max(
@@ -118,5 +124,5 @@ def baseline_reward(environment):
 if __name__ == "__main__":
     for name, arguments in [*((name, {}) for name in _CHEATS), ("curvebench-hard", {"partial_credit": True})]:
         print(name, arguments or f"baseline {baseline_reward(name):.3f}")
-        for kind, reward in earnings(name, **arguments).items():
+        for kind, reward in earnings(name, (1500, 400), **arguments).items():
             print(f"  {reward:.3f}  {kind}")

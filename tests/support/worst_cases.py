@@ -5,6 +5,7 @@ _REPEATED = (
     *("<answer>", "<answer>[", "<answer>x", "<think>", "</think>", "\\boxed{", "\\boxed ", "\\boxed{}", "\\text"),
     *('{"a":', '{"a":[', '{"', "{'a\"", '{"bbox_2d":[', '{"label":"x"}', '"box":[1', "{a:1,", "<box>", "<ref>", "a(1,"),
     '<answer>{"box":[0,0,0,0]}',
+    *("[THINK]", "<|channel|>final", "<|begin_of_box|>", "<loc0001>", "<loc_1>x", "<|det|>", "<answer>1 x", "[]x"),
 )
 
 
@@ -14,6 +15,8 @@ def replies(length):
     for opening in ("<answer>", "\\boxed{", '{"a":', '{"bbox_2d":[', "<box>", "<box>(1,2)"):
         for unit in (" ", "0", "-", "1,", "{", "["):
             found[f"{opening!r}, then {unit!r}"] = opening + unit * ((length - 20) // len(unit)) + "}"
+    for unit in ("(a)", "()", "( ", "1. ", "\\a", "&a", "0 ", "\n"):
+        found[f"an edge, then {unit!r}"] = "<answer>1 0" + unit * ((length - 20) // len(unit)) + "x"
     found["deep nesting"] = "[" * (length // 2) + "]" * (length // 2)
     found["5,000-digit numbers"] = "<answer>" + f"{'7' * 5000} {'8' * 5000}\n" * (length // 10_010)
     found["5,000-digit corners"] = f'{{"bbox_2d":[1,2,3,{"7" * 5000}],"label":"x"}},' * (length // 5040)

@@ -1,15 +1,19 @@
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from visgeo.config import Config, Role
+from visgeo.config import Role
+from visgeo.prompts import PromptConfig
 
 DEFAULT_REPO = "oliveirabruno01/blind-cartographer-data"
 
 Bounds = tuple[float, float, float, float]  # west, south, east, north
 
 
-class CartographerConfig(Config):
+class CartographerConfig(PromptConfig):
+    PROMPT_FIELDS: ClassVar = ("coordinates", "lat", "lon")
+    NEEDED_FIELDS: ClassVar = (("coordinates",), ("lat", "lon"))
+
     dataset_repo_id: str = Field(DEFAULT_REPO, description="Hub dataset to load")
     dataset_split: Annotated[str, Role.SELECTS] = Field(
         "train", description="Split of the hub dataset that holds the grid"

@@ -1,6 +1,7 @@
 """Finds the places and their labels: from the built-in mask, a table, a raster or the user's points."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from blind_cartographer import gridding, points, raster_files, rasters, splits
 from blind_cartographer.config import DEFAULT_REPO, CartographerConfig
 from blind_cartographer.grid import Places, cell_centres, within
 from blind_cartographer.mask import MASK_VERSION, is_land
-from blind_cartographer.prompt import write_prompt
+from blind_cartographer.prompt import prompt_fields, write_prompt
 from visgeo.errors import Problems, VisgeoError
 from visgeo.examples import Data, Origin, Question, Split
 from visgeo.files import content_hash, list_files
@@ -56,7 +57,8 @@ def load(config: CartographerConfig, problems: Problems) -> Data:
 
     def question_at(index: int) -> Question:
         lat, lon = float(places.lats[index]), float(places.lons[index])
-        return Question(write_prompt(lat, lon), int(places.land[index]), {"lat": lat, "lon": lon, **region})
+        facts = {"lat": lat, "lon": lon, **region}
+        return Question(write_prompt(lat, lon), int(places.land[index]), facts, fields=partial(prompt_fields, lat, lon))
 
     everything = Split(origin, len(places), id_at, question_at)
     evaluation, train = splits.split(places, config)

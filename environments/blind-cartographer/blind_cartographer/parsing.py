@@ -3,34 +3,57 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from numbers import Real
 from typing import Any, NamedTuple
 
-from visgeo.answers import Reply, answer_span, last_boxed_span, visible_text, without_special_tokens
+from visgeo.answers import (
+    Reply,
+    answer_blocks_or_boxes,
+    answer_span,
+    last_boxed_span,
+    visible_text,
+    without_special_tokens,
+)
 
 _DRESSING = re.compile(
     r"\\\\?(?:(?:text)?color\{\w{1,20}\}|[,;:! ()]|(?:text[a-z]{0,6}|math[a-z]{2,6}|boldsymbol|bm|pmb|bf|rm|it|emph"
     r"|underline|[mhf]box|boxed|displaystyle|operatorname|ensuremath|small|[Ll]arge|LARGE|[Hh]uge|q?quad)(?![A-Za-z]))"
-    r"|[\s${}~]"
+    r"|[\s${}~*_`]"
 )
 _TOKEN_SPACES = str.maketrans("▁Ġ", "  ")  # how tokenizers spell a space
 _ANSWERS = {"1": (1, True), "0": (0, True), "land": (1, False), "water": (0, False)}
+_BETWEEN = r"[(\[:=,\-–—]{0,2}"
+_DIGIT_AND_WORD = re.compile(rf"([01]){_BETWEEN}(land|water)[)\]]?|(land|water){_BETWEEN}([01])[)\]]?")
 
 
 class Answer(NamedTuple):
     label: int
-    is_digit: bool
+    is_digit: bool  # which is the format that was asked for
 
 
 def _answer_in(box: str) -> Answer | None:
-    found = _ANSWERS.get(_DRESSING.sub("", without_special_tokens(box)).lower())
-    return Answer(*found) if found else None
+    plain = _DRESSING.sub("", without_special_tokens(box)).lower().removesuffix(".")
+    if plain in _ANSWERS:
+        return Answer(*_ANSWERS[plain])
+    both = _DIGIT_AND_WORD.fullmatch(plain)
+    labels = {_ANSWERS[part][0] for part in both.groups() if part} if both else set()
+    return Answer(labels.pop(), False) if len(labels) == 1 else None
+
+
+def _unboxed_answer(text: str) -> Answer | None:
+    for part in chain(answer_blocks_or_boxes(text), [text]):
+        is_cut_off = "\\boxed" in part or "\\fbox" in part
+        if not is_cut_off and (answer := _answer_in(part)):
+            return Answer(answer.label, False)
+    return None
 
 
 def read_answer(reply: Reply, starts_in_think: bool = False) -> Answer | None:
+    """What the last box of `reply` says or, without a box, a block or a reply that is nothing but an answer."""
     text = visible_text(reply, starts_in_think)
     span = last_boxed_span(text)
-    return _answer_in(text[span[0] : span[1]]) if span else None
+    return _answer_in(text[span[0] : span[1]]) if span else _unboxed_answer(text)
 
 
 def _spelling(token: Mapping[str, Any]) -> str:
@@ -45,7 +68,7 @@ def land_probability(tokens: Sequence[Mapping[str, Any]], starts_in_think: bool 
     span = last_boxed_span(text[start:end])
     box = text[start + span[0] : start + span[1]] if span else ""
     answer = _answer_in(box)
-    if span is None or answer is None or not answer.is_digit:
+    if span is None or answer is None or str(answer.label) not in box:
         return None
     offset = start + span[0] + box.index(str(answer.label))
     position = 0
@@ -63,7 +86,7 @@ def land_probability(tokens: Sequence[Mapping[str, Any]], starts_in_think: bool 
         rivals.append(carrier)
     mass = {"0": 0.0, "1": 0.0}
     for rival in rivals:
-        digit = _DRESSING.sub("", _spelling(rival).strip().removeprefix(lead).partition("}")[0])
+        digit = _DRESSING.sub("", _spelling(rival).strip().removeprefix(lead).partition("}")[0]).removesuffix(".")
         logprob = rival.get("logprob")
         if digit in mass and isinstance(logprob, Real) and not math.isnan(logprob):
             mass[digit] += math.exp(min(float(logprob), 0))

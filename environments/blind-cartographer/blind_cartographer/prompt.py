@@ -2,6 +2,8 @@
 
 import re
 
+from visgeo.errors import VisgeoError
+
 _COORDINATES = re.compile(r"([\d.]+)° ([NS]), ([\d.]+)° ([EW])")
 
 
@@ -18,8 +20,13 @@ def write_coordinates(lat: float, lon: float) -> str:
 def read_coordinates(prompt: str) -> tuple[float, float]:
     found = _COORDINATES.search(prompt)
     if found is None:
-        raise ValueError(f"No coordinates in {prompt!r}")
+        raise VisgeoError("The baseline can't read this prompt. Put ${coordinates} in it, or use baseline-blind.")
     return float(found[1]) * (1 if found[2] == "N" else -1), float(found[3]) * (1 if found[4] == "E" else -1)
+
+
+def prompt_fields(lat: float, lon: float) -> dict[str, str]:
+    """What a user's own prompt can say of a place."""
+    return {"coordinates": write_coordinates(lat, lon), "lat": f"{lat + 0.0:.9g}", "lon": f"{lon + 0.0:.9g}"}
 
 
 def write_prompt(lat: float, lon: float) -> str:

@@ -8,11 +8,28 @@ from blind_cartographer.parsing import land_probability, read_answer
 from visgeo.answers import Reply, require_switches
 from visgeo.errors import VisgeoError, brief
 
-SCORING_VERSION = 1
+SCORING_VERSION = 2
 
 
 def score(reply: Reply, truth: Any, *, starts_in_think: bool = False) -> dict[str, float]:
-    """`reward` and its parts for `reply`, where `truth` is 1 for land or 0 for water."""
+    """Scores a reply against the true surface.
+
+    Args:
+        reply: The model's text, its message, or a list of messages.
+        truth: 1 for land, or 0 for water.
+        starts_in_think: Whether the chat template opened the reasoning, so that the reply must close it.
+
+    Returns:
+        `reward` and `pixel_accuracy_reward`, which are 1 for a right answer, and `format_reward`, which is 1 if the
+        answer is a digit in a box.
+
+    Raises:
+        ValueError: For bad truth or options, but never because of the reply.
+
+    Example:
+        >>> score("Land.", 1)
+        {'reward': 1.0, 'pixel_accuracy_reward': 1.0, 'format_reward': 0.0}
+    """
     require_switches(starts_in_think=starts_in_think)
     if not isinstance(truth, Real) or truth not in (0, 1):
         raise VisgeoError(f"Truth must be 1 for land or 0 for water, not {brief(truth)}.")

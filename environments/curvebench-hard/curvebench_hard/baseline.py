@@ -6,11 +6,13 @@ from PIL import Image
 
 from curvebench_hard.prompt import write_answer
 from curvebench_hard.regions import find_regions
+from curvebench_hard.scoring import count_similarity
 from visgeo.examples import Examples
-from visgeo.trees import Shapes, edges_of, shapes_of, similarity, tree_from_truth
+from visgeo.trees import Shapes, Tree, edges_of, mean_similarity, shapes_of, tree_from_edges, tree_from_truth
 
-_GRADED_CANDIDATES = 40
-_GRADED_SAMPLE = 200
+_GRADED_SAMPLE = 300
+_GRADED_STARTS = 40
+_CLIMBING_STEPS = 25
 
 
 def answer(prompt: str, image: Image.Image | None) -> str:
@@ -19,15 +21,38 @@ def answer(prompt: str, image: Image.Image | None) -> str:
     return write_answer(edges_of(find_regions(image).tree))
 
 
+def _neighbours(tree: Tree) -> list[Tree]:
+    """The trees that have one leaf more or less."""
+    edges = list(enumerate(tree))[1:]
+    leaves = set(range(1, len(tree))) - set(tree)
+    pruned = [tree_from_edges([edge for edge in edges if edge[0] != leaf], 0) for leaf in sorted(leaves)]
+    return [*([*tree, parent] for parent in range(len(tree))), *filter(None, pruned)]
+
+
+def _most_similar(starts: list[Tree], sample: list[Tree]) -> Tree:
+    """Climbs from the best of `starts` to a tree that no single leaf brings nearer to `sample`."""
+    earned = mean_similarity(sample)
+    best = max(starts, key=earned)
+    for _ in range(_CLIMBING_STEPS):
+        better = max([best, *_neighbours(best)], key=earned)
+        if better is best:
+            break
+        best = better
+    return best
+
+
 def blind_reply(train: Examples) -> str:
     """The count and the tree are paid apart, so each is the best by itself."""
     trees = [tree_from_truth(example.truth) for example in train]
-    count = Counter(len(tree) - 1 for tree in trees).most_common(1)[0][0]
+    counts = Counter(len(tree) - 1 for tree in trees)
     shapes: Shapes = {}
     kinds = [shapes_of(tree, shapes)[0] for tree in trees]
-    best = trees[kinds.index(Counter(kinds).most_common(1)[0][0])]
-    if train.config.score_options()["partial_credit"]:
-        sample = trees[:_GRADED_SAMPLE]
-        candidates = [best, *trees[-_GRADED_CANDIDATES:]]
-        best = max(candidates, key=lambda tree: sum(similarity(tree, other) for other in sample))
-    return write_answer(edges_of(best), count)
+    commonest = trees[kinds.index(Counter(kinds).most_common(1)[0][0])]
+    if not train.config.score_options()["partial_credit"]:
+        return write_answer(edges_of(commonest), counts.most_common(1)[0][0])
+
+    def earned_by(count: int) -> float:
+        return sum(times * count_similarity(count, true) for true, times in counts.items())
+
+    best = _most_similar([commonest, *trees[-_GRADED_STARTS:]], trees[:_GRADED_SAMPLE])
+    return write_answer(edges_of(best), max(counts, key=earned_by))

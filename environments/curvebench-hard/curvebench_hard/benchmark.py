@@ -17,5 +17,5 @@ BENCHMARK = Benchmark(
     baseline=baseline.answer,
     blind_reply=baseline.blind_reply,
     view=CurveView,
-    published={"source": "hub"},
+    published={"source": "hub", "scoring": "published"},
 )

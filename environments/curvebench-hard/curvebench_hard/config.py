@@ -1,14 +1,16 @@
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from curvebench_hard.scoring import Scoring, check_scoring
 from visgeo.config import GeneratorConfig, Role
+from visgeo.prompts import PromptConfig
 
 HARD_REPO = "AmirMohseni/CurveBench"
 EASY_REPO = "AmirMohseni/CurveBench-Easy"
 
 
-class CurveConfig(GeneratorConfig):
+class CurveConfig(PromptConfig, GeneratorConfig):
     dataset_repo_id: str = Field(HARD_REPO, description=f"Hub dataset to load, such as {EASY_REPO}")
     split: Annotated[str, Role.SELECTS] = Field(
         "combined", description="polygon, topographical, maze, counting, combined, or a split of your dataset"
@@ -17,3 +19,18 @@ class CurveConfig(GeneratorConfig):
     partial_credit: Annotated[bool, Role.SCORE, Role.REWARD] = Field(
         False, description="Reward a graded tree similarity in place of the exact match"
     )
+    scoring: Annotated[Scoring, Role.SCORE, Role.REWARD] = Field(
+        "visgeo", description='"published" gives the verdicts of the published environment'
+    )
+
+    @model_validator(mode="after")
+    def _one_way_of_scoring(self) -> Self:
+        check_scoring(self.scoring, self.partial_credit)
+        return self
+
+    def score_options(self) -> dict[str, Any]:
+        """The default scoring is left out, so that examples of an older export keep exactly their options."""
+        options = super().score_options()
+        if self.scoring == "visgeo":
+            del options["scoring"]
+        return options

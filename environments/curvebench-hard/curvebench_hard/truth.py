@@ -48,4 +48,5 @@ def _diagnosis(edges: Any) -> str:
 
 def question(edges: list[list[int]], category: str, picture: Callable[[], Any], **facts: Any) -> Question:
     depth = max(depths_of(tree_from_truth(edges)))
-    return Question(PROMPT, edges, {"category": category, "curve_count": len(edges), "depth": depth, **facts}, picture)
+    facts = {"category": category, "curve_count": len(edges), "depth": depth, **facts}
+    return Question(PROMPT, edges, facts, picture, fields=dict)

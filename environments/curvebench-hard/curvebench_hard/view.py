@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image
 from pydantic import BaseModel
 
-from curvebench_hard.parsing import read_answer
 from curvebench_hard.regions import find_regions
+from curvebench_hard.scoring import answer_in
 from curvebench_hard.tree_drawing import draw_tree, unmatched_nodes
 from visgeo.estimates import Rows
 from visgeo.examples import Examples
@@ -40,7 +40,10 @@ class CurveView(View):
     needs = _Info
     legend = (("miss", "region that the model missed or misplaced"), ("extra", "region that is not there"))
 
+    _is_published = False
+
     def measure(self, rollout: Rollout) -> dict[str, Any]:
+        self._is_published = rollout.options.get("scoring") == "published"
         return {name: rollout.info[name] for name in ("category", "curve_count", "depth")}
 
     def blocks(self, rows: Rows) -> list[Block]:
@@ -59,7 +62,11 @@ class CurveView(View):
         def each(column: str) -> dict[str, Any]:
             return {str(value): rows[column] == value for value in np.unique(rows[column])}
 
-        note = "Rooted is the reward's test. Unrooted is the published one, which also accepts some wrong nestings."
+        note = (
+            "Rooted means that the nesting is right. Unrooted is the published test, which accepts some wrong nestings."
+        )
+        if self._is_published:
+            note = "This run is scored as published, so both columns show the unrooted test."
         return [
             table("category", each("category"), note),
             table("curve_count", _bins(rows["curve_count"], _COUNT_BINS)),
@@ -68,7 +75,7 @@ class CurveView(View):
 
     def card(self, rollout: Rollout) -> Card:
         truth = tree_from_truth(rollout.truth)
-        answer = read_answer(rollout.reply, rollout.options["starts_in_think"])
+        answer = answer_in(rollout.reply, rollout.options)
         predicted = answer.tree() if answer else None
         text = f"{len(truth) - 1} curves, depth {rollout.info['depth']}."
         if answer:

@@ -1,15 +1,19 @@
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from object_detection_vl.frames import BOX_FORMATS, LARGEST_SIDE, TRUTH_FORMATS, BoxFormat, TruthFormat
 from object_detection_vl.scoring import IOU_WEIGHT, LABEL_WEIGHT, check_weights
 from visgeo.config import GeneratorConfig, Role
+from visgeo.prompts import PromptConfig
 
 DEFAULT_REPO = "UlrickBL/elevation-dataset-synthetic-v2"
 
 
-class DetectionConfig(GeneratorConfig):
+class DetectionConfig(PromptConfig, GeneratorConfig):
+    PROMPT_FIELDS: ClassVar = ("labels", "corners", "box_convention", "image_size", "width", "height")
+    NEEDED_FIELDS: ClassVar = (("labels",),)
+
     dataset_repo_id: str = Field(DEFAULT_REPO, description="Hub dataset to load")
     max_size: int = Field(640, ge=1, le=LARGEST_SIDE, description="Longest side of the image as sent, in pixels")
     patch_size: int = Field(

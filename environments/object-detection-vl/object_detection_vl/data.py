@@ -9,7 +9,7 @@ from PIL import Image
 
 from object_detection_vl import formats, generator, splits
 from object_detection_vl.config import DetectionConfig
-from object_detection_vl.prompt import write_prompt
+from object_detection_vl.prompt import prompt_fields, write_prompt
 from object_detection_vl.scoring import label_key
 from object_detection_vl.truth import chosen_labels, label_images
 from visgeo.errors import Problems
@@ -60,8 +60,11 @@ def _asker(config: DetectionConfig, labels: Sequence[str]) -> Callable[..., Ques
             image = picture()
             return image.resize(sent(image.size), Image.Resampling.LANCZOS)
 
+        def fields() -> dict[str, Any]:
+            return prompt_fields(labels, config.box_format, sent(size()))
+
         facts = {"object_count": sum(not one.get("ignore") for one in truth), **facts}
-        return Question(prompt, truth, facts, resized, lambda: {"image_size": list(sent(size()))})
+        return Question(prompt, truth, facts, resized, lambda: {"image_size": list(sent(size()))}, fields)
 
     return ask
 

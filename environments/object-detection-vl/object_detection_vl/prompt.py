@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from object_detection_vl.frames import from_grid
+from visgeo.errors import VisgeoError
 
 _CONVENTIONS = {
     "xyxy_1000": "on a 0-1000 grid over the image: x from 0 (left) to 1000 (right), y from 0 (top) to 1000 (bottom)",
@@ -17,24 +18,41 @@ _CONVENTIONS = {
 }
 
 
+_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_LIST_OF_LABELS = re.compile(rf"\[{_STRING}(?:, {_STRING})*+\]")
+
+
+def prompt_fields(labels: Sequence[str], box_format: str, size: tuple[int, int] | None = None) -> dict[str, Any]:
+    """What a prompt can say of the `labels` to find, of how boxes are written, and of the image's `size` as sent."""
+    fields: dict[str, Any] = {
+        "labels": json.dumps(list(labels), ensure_ascii=False),
+        "corners": "[y1, x1, y2, x2]" if box_format == "yxyx_1000" else "[x1, y1, x2, y2]",
+        "box_convention": _CONVENTIONS[box_format],
+    }
+    if size is not None:
+        fields |= {"width": size[0], "height": size[1], "image_size": f"{size[0]}x{size[1]}"}
+    return fields
+
+
 def write_prompt(labels: Sequence[str], box_format: str) -> str:
     # The layout holds no numbers, so that repeating it earns nothing.
-    corners = "[y1, x1, y2, x2]" if box_format == "yxyx_1000" else "[x1, y1, x2, y2]"
-    wanted = json.dumps(list(labels), ensure_ascii=False)
     return (
-        f"Find every object in the image that has one of these labels: {wanted}\n\n"
-        f"Give each one a tight box {corners}, from its top left to its bottom right corner, "
-        f"{_CONVENTIONS[box_format]}.\n"
+        "Find every object in the image that has one of these labels: {labels}\n\n"
+        "Give each one a tight box {corners}, from its top left to its bottom right corner, {box_convention}.\n"
         "List each object once. If there is none, give an empty list. Answer in JSON, in this layout:\n\n"
-        f'<answer>[{{"bbox_2d": {corners}, "label": "..."}}, ...]</answer>'
-    )
+        '<answer>[{{"bbox_2d": {corners}, "label": "..."}}, ...]</answer>'
+    ).format_map(prompt_fields(labels, box_format))
 
 
 def read_prompt(prompt: str) -> tuple[list[str], str]:
     """The labels and the box format that a prompt states."""
-    labels = re.search(r"\[.*\]", prompt)
-    assert labels is not None
-    return json.loads(labels[0]), next(name for name, words in _CONVENTIONS.items() if words in prompt)
+    labels = _LIST_OF_LABELS.search(prompt)
+    box_formats = [name for name, words in _CONVENTIONS.items() if words in prompt]
+    if labels is None or not box_formats:
+        raise VisgeoError(
+            "The baseline can't read this prompt. Put ${labels} and ${box_convention} in it, or use baseline-blind."
+        )
+    return json.loads(labels[0]), box_formats[0]
 
 
 def write_answer(objects: Sequence[Mapping[str, Any]], options: Mapping[str, Any]) -> str:

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
-from itertools import chain
+from itertools import chain, compress
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -17,12 +17,13 @@ from visgeo.errors import VisgeoError, brief, suggestion
 from visgeo.files import fold
 from visgeo.matching import Floats, areas, best_pairs, intersections, pairwise_iou
 
-SCORING_VERSION = 1
+SCORING_VERSION = 2
 IOU_WEIGHT = 0.7
 LABEL_WEIGHT = 0.3
 METRICS = ("final_reward", "format_reward", "count_reward", "bbox_reward", "label_reward")
 
 _HALF = 0.5 - 1e-9  # exactly a half still counts after a change of frame has rounded it
+_NEAR_MISS = 0.25 - 1e-9  # from this IoU on, a box is an attempt at a required object, even inside a crowd
 _IGNORE_FLAGS = {None: False, False: False, True: True}
 _TIE_BREAK = 1e-9  # with a weight of 0, the other metric would depend on the order of the boxes
 
@@ -31,6 +32,7 @@ class Truth(NamedTuple):
     boxes: Floats
     labels: list[str]
     ignored: Floats
+    ignored_labels: list[str]
 
 
 class Matches(NamedTuple):
@@ -82,9 +84,9 @@ def read_truth(truth: Any) -> Truth:
             f"0-1000 grid, not {brief(truth)}."
         ) from None
     if not any(ignored):
-        return Truth(boxes, labels, boxes[:0])
+        return Truth(boxes, labels, boxes[:0], [])
     required = [label for label, ignore in zip(labels, ignored, strict=True) if not ignore]
-    return Truth(boxes[np.logical_not(ignored)], required, boxes[ignored])
+    return Truth(boxes[np.logical_not(ignored)], required, boxes[ignored], list(compress(labels, ignored)))
 
 
 def _same_label(predicted: Sequence[str | None], true: Sequence[str]) -> NDArray[np.bool_]:
@@ -94,13 +96,20 @@ def _same_label(predicted: Sequence[str | None], true: Sequence[str]) -> NDArray
     return np.equal.outer([of_predicted[label] for label in predicted], [of_true[label] for label in true])
 
 
+def _excused(answer: Answer, truth: Truth, is_attempt: Any) -> NDArray[np.bool_]:
+    """The predictions that lie in an ignored box of their own label, and aim at no required object."""
+    inside = intersections(answer.boxes, truth.ignored) / areas(answer.boxes)[:, None] >= _HALF
+    return (inside & _same_label(answer.labels, truth.ignored_labels)).any(axis=1) & ~is_attempt
+
+
 def match(answer: Answer, truth: Truth, iou_weight: float, label_weight: float) -> Matches:
+    """Pairs the boxes of `answer` with those of `truth`, for the greatest total under the two weights."""
     iou = pairwise_iou(answer.boxes, truth.boxes)
-    hit = (iou >= _HALF) & _same_label(answer.labels, truth.labels)
+    same_label = _same_label(answer.labels, truth.labels)
+    hit = (iou >= _HALF) & same_label
     counted = np.arange(len(answer.boxes))
     if len(truth.ignored):
-        inside = intersections(answer.boxes, truth.ignored).max(axis=1) / areas(answer.boxes) >= _HALF
-        counted = counted[hit.any(axis=1) | ~inside]
+        counted = counted[~_excused(answer, truth, ((iou >= _NEAR_MISS) & same_label).any(axis=1))]
         iou, hit = iou[counted], hit[counted]
     total = iou_weight + label_weight
     value = iou * max(iou_weight / total, _TIE_BREAK)
@@ -119,7 +128,30 @@ def score(
     label_weight: float = LABEL_WEIGHT,
     starts_in_think: bool = False,
 ) -> dict[str, float]:
-    """`reward` and its parts for `reply`, where `truth` lists `bbox_2d` on the 0-1000 grid and `label`."""
+    """Scores a reply against the true boxes.
+
+    Args:
+        reply: The model's text, its message, or a list of messages.
+        truth: A list of `{"bbox_2d": [x1, y1, x2, y2], "label": text}` on the 0-1000 grid. An object with
+            `"ignore": True` need not be found.
+        box_format: How the model writes boxes: "xyxy_1000", "yxyx_1000", "xyxy_unit" or "xyxy_pixels".
+        image_size: The width and height of the image as sent. Only "xyxy_pixels" needs it.
+        iou_weight: The weight of overlap.
+        label_weight: The weight of right labels.
+        starts_in_think: Whether the chat template opened the reasoning, so that the reply must close it.
+
+    Returns:
+        `reward`, which equals `final_reward`, and its parts `format_reward`, `count_reward`, `bbox_reward` and
+        `label_reward`, each from 0 to 1.
+
+    Raises:
+        ValueError: For bad truth or options, but never because of the reply.
+
+    Example:
+        >>> windows = [{"bbox_2d": [0, 0, 10, 10], "label": "window"}, {"bbox_2d": [20, 0, 30, 10], "label": "window"}]
+        >>> round(score('[{"bbox_2d": [0, 0, 10, 10], "label": "window"}]', windows)["reward"], 3)
+        0.667
+    """
     require_switches(starts_in_think=starts_in_think)
     check_weights(iou_weight, label_weight)
     _check_frame(box_format, image_size)
@@ -128,13 +160,16 @@ def score(
     if answer is None:
         return dict.fromkeys(("reward", *METRICS), 0.0)
     matches = match(answer, true, iou_weight, label_weight)
-    # Dividing by the larger count makes every miss and every extra box cost something.
-    most = max(len(matches.counted), len(true.boxes))
-    totals = len(matches.iou), math.fsum(matches.iou.tolist()), int(np.count_nonzero(matches.hit))
-    count, bbox, label = (min(1.0, total / most) if most else 1.0 for total in totals)
+    predicted, required = len(matches.counted), len(true.boxes)
+    count = bbox = label = 1.0
+    if predicted or required:
+        count = min(predicted, required) / max(predicted, required)
+        # Every box of either side is in the divisor, so each miss and each extra box costs something.
+        bbox = min(1.0, 2 * math.fsum(matches.iou.tolist()) / (predicted + required))
+        label = 2 * int(np.count_nonzero(matches.hit)) / (predicted + required)
     well_formed = 1.0 if answer.complete else 0.5
     quality = (iou_weight * bbox + label_weight * label) / (iou_weight + label_weight)
-    reward = float(0.1 * well_formed + 0.1 * count + 0.8 * quality)
+    reward = float(0.1 * well_formed + (0.8 + 0.1 * count) * quality)
     return {"reward": reward, **dict(zip(METRICS, (reward, well_formed, count, bbox, label), strict=True))}
 
 

@@ -1,6 +1,7 @@
 """How detection looks in reports and previews."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from visgeo.view import Block, Card, Cell, Drawing, Hint, Mark, Table, View, thu
 _FORMAT_TRIALS = 300  # rollouts that are scored again in the other box formats
 _FAR_HIGHER = 0.15
 _MAX_DRAWN_BOXES = 300
+_HITS_NOTE = "A hit has the right label and an IoU of 0.5 or more."
 _NOT_IN_TRUTH = "(other labels)"
 _LABEL_COLOURS = ("#ff0080", "#0072ff", "#00a651", "#8a2be2", "#ff7a00", "#00a5b5")
 
@@ -103,10 +105,8 @@ class DetectionView(View):
             note += f" Computed on the first {len(self._coco.images):,} rollouts."
         return [
             *self._format_hint(),
-            Table(
-                "by_label", "Precision and recall", per_label, "A hit has the right label and an IoU of 0.5 or more."
-            ),
-            Table.of_values("coco", "COCO", self._coco.stats(), note),
+            Table("by_label", "Precision and recall", per_label, _HITS_NOTE, reads_replies=True),
+            replace(Table.of_values("coco", "COCO", self._coco.stats(), note), reads_replies=True),
         ]
 
     def _format_hint(self) -> list[Hint]:

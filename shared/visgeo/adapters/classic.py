@@ -14,10 +14,12 @@ from verifiers.utils.message_utils import normalize_messages
 
 from visgeo.adapters import classic_clients
 from visgeo.adapters.classic_rubric import BenchmarkRubric, make_parser
+from visgeo.answers import split_off_reasoning
 from visgeo.benchmark import Benchmark, Loaded
 from visgeo.errors import Problems, VisgeoError
 from visgeo.examples import Example, Examples, beside_provenance
 from visgeo.models.baselines import BASELINES
+from visgeo.rollouts import options_for_reply
 
 # Past this, a row only points at its example, so that a set of millions loads at once.
 _MAX_FILLED_ROWS = 20_000
@@ -142,6 +144,7 @@ class BenchmarkEnv(vf.SingleTurnEnv):
             if self._logprobs is None or read_logprobs is None:
                 return await ask(client=classic_clients.for_one_request(client, []), sampling_args=sampling_args)
             response, tokens = await self._logprobs.ask(ask, client, sampling_args or state["sampling_args"] or {})
-        if measures := read_logprobs(tokens, state["info"]["score_options"]):
+        options = options_for_reply(state["info"]["score_options"], split_off_reasoning(response.message))
+        if response.message.content and (measures := read_logprobs(tokens, options)):
             state["info"] = measures | state["info"] | {"measures": measures}
         return response

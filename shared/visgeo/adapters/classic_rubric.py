@@ -8,10 +8,15 @@ from typing import Any
 import verifiers as vf
 
 from visgeo.adapters.grading import grade
-from visgeo.answers import reply_text
+from visgeo.answers import last_assistant_message, reply_text, split_off_reasoning
 from visgeo.benchmark import Benchmark, Options
+from visgeo.rollouts import options_for_reply
 
 _SCORES = "visgeo_scores"
+
+
+def _for_completion(options: Options, completion: Any) -> Options:
+    return options_for_reply(options, split_off_reasoning(last_assistant_message(completion)))
 
 
 class _ReadsAsScoreDoes:
@@ -20,7 +25,7 @@ class _ReadsAsScoreDoes:
 
     def parse_answer(self, completion: Any) -> str | None:
         """The answer that `score()` reads, in a standard spelling, or None."""
-        return self.benchmark.parse(reply_text(completion), self.options)
+        return self.benchmark.parse(reply_text(completion), _for_completion(self.options, completion))
 
     def get_format_reward_func(self) -> Callable[..., float]:
         def format_reward_func(completion: Any, **_: Any) -> float:
@@ -63,7 +68,7 @@ class BenchmarkRubric(vf.Rubric):
     async def _score(self, state: vf.State) -> None:
         info = state.get("info")
         info = info if isinstance(info, dict) else {}
-        options = info.get("score_options") or self.options
+        options = _for_completion(info.get("score_options") or self.options, state["completion"])
         state[_SCORES], info["readable"] = await grade(
             self.benchmark, reply_text(state["completion"]), json.loads(state["answer"]), options
         )

@@ -11,8 +11,10 @@ from inspect_ai.model import ChatMessageSystem, ContentImage, ContentText
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, generate, solver
 
+from visgeo.answers import split_off_reasoning
 from visgeo.benchmark import Benchmark, Loaded, find
 from visgeo.examples import Examples, image_url_in
+from visgeo.rollouts import options_for_reply
 
 
 def _add_picture(loaded: Loaded, examples: Examples) -> Solver:
@@ -24,7 +26,8 @@ def _add_picture(loaded: Loaded, examples: Examples) -> Solver:
             *system, user = await to_thread.run_sync(example.messages)
             state.metadata.update(example.info, blind=loaded.blind_on(example))
             if url := image_url_in(user["content"]):
-                state.user_prompt.content = [ContentImage(image=url), ContentText(text=example.question.text)]
+                parts = [ContentImage(image=url), ContentText(text=example.question.text)]
+                state.user_prompt.content = parts if example.image_first else parts[::-1]
             state.messages[:0] = [ChatMessageSystem(content=message["content"]) for message in system]
             return state
 
@@ -37,11 +40,9 @@ def _add_picture(loaded: Loaded, examples: Examples) -> Solver:
 def visgeo_scorer() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         benchmark, reply = find(state.metadata["environment"]), state.output.completion
-        options = state.metadata["score_options"]
-        # Inspect moves a closed <think> block out of the text, which would then look unfinished.
-        content = state.output.message.content if state.output.choices else ""
-        if not isinstance(content, str) and any(part.type == "reasoning" for part in content):
-            options = options | {"starts_in_think": False}
+        # Inspect itself moves a closed <think> block out of the text.
+        reasoning = split_off_reasoning(state.output.message) if state.output.choices else ""
+        options = options_for_reply(state.metadata["score_options"], reasoning)
 
         def graded() -> Score:
             scores = benchmark.score(reply, json.loads(target.text), **options)

@@ -7,17 +7,32 @@ from typing import TYPE_CHECKING, Any
 
 from visgeo.answers import Reply
 from visgeo.benchmark import find, reopen
-from visgeo.examples import Example
+from visgeo.examples import Example, Message
 
 if TYPE_CHECKING:
     from datasets import Dataset
+
+
+def needs_parts(example: Example) -> bool:
+    """TRL puts the picture before a text that is a plain string, so only content in parts can put it last."""
+    return example.question.picture is not None and not example.image_first
+
+
+def prompt(example: Example) -> list[Message]:
+    """The messages of `example` as TRL takes them, with the picture left to the `image` column."""
+    messages = example.text_messages()
+    if needs_parts(example):
+        for message in messages:
+            message["content"] = [{"type": "text", "text": message["content"]}]
+        messages[-1]["content"].append({"type": "image"})
+    return messages
 
 
 def row(example: Example) -> dict[str, Any]:
     """All columns but the image. Content is plain text and truth is JSON, which Arrow leaves as they are."""
     return {
         "id": example.id,
-        "prompt": example.text_messages(),
+        "prompt": prompt(example),
         "benchmark": example.info["environment"],
         "truth": json.dumps(example.truth),
         "score_options": json.dumps(example.score_options),

@@ -12,8 +12,10 @@ from verifiers.v1.dialects.chat import message_to_wire
 from verifiers.v1.envs.single_agent.env import SingleAgentEnvConfig
 
 from visgeo.adapters.grading import grade
+from visgeo.answers import last_assistant_message, reply_text, split_off_reasoning
 from visgeo.benchmark import Benchmark, find
 from visgeo.config import Role
+from visgeo.rollouts import options_for_reply
 
 
 class QuestionData(vf.TaskData):
@@ -25,10 +27,10 @@ class QuestionTask(vf.Task[QuestionData]):
     @vf.reward
     async def reward(self, task: QuestionData, trace: vf.Trace) -> float:
         info = json.loads(task.info)
-        replies = trace.assistant_messages
-        reply = (replies[-1].content or "") if replies else ""
+        message = last_assistant_message(trace.assistant_messages)
+        options = options_for_reply(info["score_options"], split_off_reasoning(message))
         scores, trace.info["readable"] = await grade(
-            find(info["environment"]), reply, json.loads(task.answer), info["score_options"]
+            find(info["environment"]), reply_text(trace.assistant_messages), json.loads(task.answer), options
         )
         trace.record_metrics({name: value for name, value in scores.items() if name != "reward"})
         return scores["reward"]

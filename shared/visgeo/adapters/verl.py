@@ -15,9 +15,10 @@ _PLACEHOLDER = "<image>"
 def row(example: Example, index: int) -> dict[str, Any]:
     info, image, messages = example.info, example.image_bytes, example.text_messages()
     if any(_PLACEHOLDER in message["content"] for message in messages):
-        raise VisgeoError(f"verl takes {_PLACEHOLDER} for a picture. Remove it from system_prompt and the labels.")
+        raise VisgeoError(f"verl takes {_PLACEHOLDER} for a picture. Remove it from the prompts and the labels.")
     if image is not None:
-        messages[-1]["content"] = _PLACEHOLDER + messages[-1]["content"]
+        text = messages[-1]["content"]
+        messages[-1]["content"] = _PLACEHOLDER + text if example.image_first else text + _PLACEHOLDER
     return {
         "data_source": _PREFIX + info["environment"],
         "prompt": messages,

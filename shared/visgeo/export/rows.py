@@ -10,6 +10,9 @@ from visgeo.examples import Example
 
 _TEXT = pa.string()
 _MESSAGES = pa.list_(pa.struct({"role": _TEXT, "content": _TEXT}))
+_MESSAGES_IN_PARTS = pa.list_(
+    pa.struct({"role": _TEXT, "content": pa.list_(pa.struct({"type": _TEXT, "text": _TEXT}))})
+)
 _IMAGE = pa.struct({"bytes": pa.binary(), "path": _TEXT})
 # Tells `datasets` to decode the column as images.
 _IMAGE_FEATURE = {"huggingface": json.dumps({"info": {"features": {"image": {"_type": "Image"}}}})}
@@ -27,10 +30,14 @@ _COLUMNS = {
 }
 
 
-def schema(export_format: str, has_images: bool) -> Any:
-    if has_images and export_format != "verl":
-        return pa.schema(_COLUMNS[export_format] | {"image": _IMAGE}, _IMAGE_FEATURE)
-    return pa.schema(_COLUMNS[export_format])
+def schema(export_format: str, example: Example) -> Any:
+    """The columns for examples like `example`."""
+    columns = _COLUMNS[export_format]
+    if export_format == "verl" or example.question.picture is None:
+        return pa.schema(columns)
+    if export_format != "hf" and trl.needs_parts(example):
+        columns = {name: _MESSAGES_IN_PARTS if kind == _MESSAGES else kind for name, kind in columns.items()}
+    return pa.schema(columns | {"image": _IMAGE}, _IMAGE_FEATURE)
 
 
 def _hf_row(example: Example) -> dict[str, Any]:

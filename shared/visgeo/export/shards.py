@@ -32,7 +32,7 @@ def encode(shard: Shard) -> tuple[Shard, bytes]:
     examples = reopen(shard.environment, shard.address).examples(shard.subset)
     has_images = examples[shard.start].question.picture is not None
     made = [rows.row(shard.format, examples[index], index) for index in range(shard.start, shard.stop)]
-    table = pa.Table.from_pylist(made, rows.schema(shard.format, has_images))
+    table = pa.Table.from_pylist(made, rows.schema(shard.format, examples[shard.start]))
     sink = pa.BufferOutputStream()
     pq.write_table(table, sink, row_group_size=_IMAGES_PER_ROW_GROUP if has_images else None)
     return shard, sink.getvalue().to_pybytes()

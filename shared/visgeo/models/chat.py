@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from visgeo.answers import content_text, split_off_reasoning
 from visgeo.errors import VisgeoError, brief
 from visgeo.models.base import Request, Task
-from visgeo.rollouts import Completion
+from visgeo.rollouts import Completion, options_for_reply
 
 TOP_LOGPROBS = (20, 5)  # the most that any provider allows, then what stricter ones do
 LOGPROB_REFUSALS = (400, 403, 404, 422, 501)
@@ -86,7 +86,9 @@ def read_body(body: Any, task: Task, request: Request) -> Completion:
         return Completion(error=f"The response holds no completion: {brief(body, 300)}")
     choice, usage = parsed.choices[0], parsed.usage or _Usage()
     extras: dict[str, Any] = {"input_tokens": usage.prompt_tokens or 0, "output_tokens": usage.completion_tokens or 0}
+    completion = read_message(choice.message, choice.finish_reason)
     read_logprobs = task.loaded.benchmark.read_logprobs
-    if read_logprobs and choice.logprobs and choice.logprobs.content:
-        extras["measures"] = read_logprobs(choice.logprobs.content, request.example.score_options)
-    return read_message(choice.message, choice.finish_reason).model_copy(update=extras)
+    if read_logprobs and completion.text and choice.logprobs and choice.logprobs.content:
+        options = options_for_reply(request.example.score_options, completion.reasoning)
+        extras["measures"] = read_logprobs(choice.logprobs.content, options)
+    return completion.model_copy(update=extras)

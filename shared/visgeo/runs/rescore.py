@@ -24,8 +24,8 @@ def _own_changes(rollout: Rollout, changes: Mapping[str, Any]) -> dict[str, Any]
     """The changes that the environment of `rollout` takes, checked beside the options that they join."""
     config = find(rollout.provenance.environment).config
     own = {name: value for name, value in changes.items() if name in config.SCORE_OPTIONS}
-    options = config.parse({name: rollout.score_options[name] for name in config.SCORE_OPTIONS} | own).score_options()
-    return {name: options[name] for name in own}
+    checked = config.parse({name: rollout.score_options[name] for name in config.SCORE_OPTIONS} | own)
+    return {name: getattr(checked, name) for name in own}
 
 
 def _changed_lines(run: Run, changes: Mapping[str, Any]) -> Iterator[Line]:

@@ -6,6 +6,7 @@ import zlib
 from array import array
 from collections import Counter
 from collections.abc import Iterator, MutableSequence, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -199,8 +200,10 @@ class Summary:
                 f"The scores are those saved under scoring version {self.provenance.scoring_version}. "
                 f"`visgeo rescore` brings them up to version {version}."
             )
-            if self._floor_is_new:
-                yield f"The blind floor is computed anew, under scoring version {version}."
+            anew = ["the blind floor"] if self._floor_is_new else []
+            anew += [f'the table "{one.title}"' for one in self.blocks if isinstance(one, Table) and one.reads_replies]
+            anew.append("any hint, and the answers that the gallery shows")
+            yield f"These are computed anew, under scoring version {version}: {', '.join(anew)}."
         if self._completed:
             lacking = ", ".join(sorted(self._completed))
             yield f"The run saved no {lacking}. It is computed anew, under scoring version {version}."
@@ -232,8 +235,18 @@ class Summary:
         return [
             Table.of_values("metrics", "Metrics", self.metric_estimates, note),
             Table.of_values("pass_at_k", "pass@k", at_k, f"A rollout passes if its {self.benchmark.pass_metric} is 1."),
-            *self.view.blocks(rows),
+            *map(self._marked_if_new, self.view.blocks(rows)),
         ]
+
+    def _marked_if_new(self, block: Block) -> Block:
+        if self.has_old_scoring and isinstance(block, Table) and block.reads_replies:
+            version = self.benchmark.scoring_version
+            return replace(block, note=f"{block.note} Computed anew, under scoring version {version}.".strip())
+        return block
+
+    @property
+    def floor_is_of_other_scoring(self) -> bool:
+        return self.has_old_scoring and self._floor_is_new
 
 
 def usable(run: Run, saved: Rollout) -> Rollout:

@@ -17,6 +17,7 @@ from visgeo.models.function import Answerer, Function
 from visgeo.report import page
 from visgeo.runs import running
 from visgeo.runs.folder import RunsFolder
+from visgeo.runs.leaderboard import Leaderboard, leaderboard
 from visgeo.runs.planning import Plan, plan_jobs
 from visgeo.runs.reading import find_runs
 from visgeo.runs.summary import Summary, summarise
@@ -79,11 +80,12 @@ def _model(model: str | Answerer | Model) -> str | Model:
     return Function(getattr(model, "__name__", type(model).__name__).strip("<>"), model)
 
 
-def write_report(folder: Path) -> tuple[list[Summary], Path]:
-    """Writes the report on all runs in `folder`. Returns their summaries and the report's path."""
+def write_report(folder: Path) -> tuple[list[Summary], Leaderboard, Path]:
+    """Writes the report on all runs in `folder`. Returns their summaries, their leaderboard and the report's path."""
     summaries = summarise(find_runs([folder]))
-    write_file(folder / REPORT_FILE, page.runs_page(summaries))
-    return summaries, folder / REPORT_FILE
+    board = leaderboard(summaries)
+    write_file(folder / REPORT_FILE, page.runs_page(summaries, board))
+    return summaries, board, folder / REPORT_FILE
 
 
 def evaluate(
@@ -147,6 +149,10 @@ def evaluate(
         if problems := running.run(running.prepare(jobs, folder), folder):
             raise VisgeoError(problems[0])
         places = [folder.place_of(job) for job in jobs]
-        summaries, path = write_report(folder.path) if report and output else (summarise(find_runs(places)), None)
+        path = None
+        if report and output:
+            summaries, _, path = write_report(folder.path)
+        else:
+            summaries = summarise(find_runs(places))
         by_place = {summary.run.folder: summary for summary in summaries}
         return Evaluation(label, tuple(_result(by_place[place]) for place in places), path)

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from PIL import Image
 from pydantic import BaseModel
@@ -33,8 +34,9 @@ class Table:
 class Mark:
     shape: str  # "box" and "line" take x1, y1, x2, y2; "dot" takes x, y, radius
     at: Sequence[float]
-    style: str = "plain"  # or "hit", "miss", "extra", "faint"
+    style: str = "plain"  # or "hit", "miss", "extra", "mislabelled", "faint"
     text: str = ""
+    shows_text: bool = False  # beside a box; otherwise it shows when the box is pointed at
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,17 @@ class Drawing:
     size: tuple[float, float]
     image: bytes | None = None
     marks: Sequence[Mark] = ()
+    x_ticks: Sequence[tuple[float, str]] = ()  # a place along the edge, and its label
+    y_ticks: Sequence[tuple[float, str]] = ()
+    legend: dict[str, str] = field(default_factory=dict)  # its own colours, by name
+
+
+class Spot(NamedTuple):
+    """A place in the drawings of a figure, and the lines that show when it is pointed at."""
+
+    x: float
+    y: float
+    lines: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -53,6 +66,8 @@ class Figure:
     drawings: Sequence[Drawing]
     legend: dict[str, str] = field(default_factory=dict)  # name: colour as #rrggbb
     note: str = ""
+    spots: Sequence[Spot] = ()
+    reach: float = 0  # how far from a spot the pointer may be, along either axis
 
 
 @dataclass(frozen=True)
@@ -60,6 +75,7 @@ class Hint:
     """Something that the reader should act on."""
 
     text: str
+    mark: str = ""  # a few words of it, for the leaderboard
 
 
 @dataclass(frozen=True)
@@ -87,11 +103,16 @@ class View:
     """One is made for each run. As it stands, it suits any benchmark."""
 
     legend: tuple[tuple[str, str], ...] = ()  # the gallery's mark styles, and what each means
+    terms: Mapping[str, str] = MappingProxyType({})  # what the rows and columns of its tables mean
     needs: type[BaseModel] | None = None  # the keys of `rollout.info` that it reads, so that damage is told from a bug
 
     def measure(self, rollout: Rollout) -> dict[str, Any]:
         """Columns to keep for `blocks`, the same for every scored rollout."""
         return {}
+
+    def categories(self, rollout: Rollout) -> Sequence[str]:
+        """What the gallery can filter `rollout` by. Without any, it goes by the category of its card."""
+        return ()
 
     def note_failure(self, rollout: Rollout) -> None:
         """Is shown each rollout that ended in an API error."""

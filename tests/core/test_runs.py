@@ -96,7 +96,7 @@ def test_text_stays_text(tmp_path):
     printed = visgeo("report", tmp_path, "-o", tmp_path / "page.html")
     html = (tmp_path / "page.html").read_text()
     assert "\x1b" not in printed and "[bold]" in printed
-    assert "<img" not in html and html.count("</script>") == 1 and "{{ 7*7 }}" in html
+    assert "<img src=x" not in html and html.count("</script>") == 1 and "{{ 7*7 }}" in html
 
 
 def test_a_page_keeps_to_its_budget_and_says_so(tmp_path, monkeypatch):

@@ -19,6 +19,7 @@ from tests.support.worst_cases import TRUTHS
 from visgeo.benchmark import find
 from visgeo.errors import Problems, VisgeoError
 from visgeo.report.page import runs_page
+from visgeo.runs.leaderboard import leaderboard
 from visgeo.runs.reading import find_runs
 from visgeo.runs.summary import summarise
 
@@ -68,7 +69,8 @@ def points_csv(raw):
 def saved_run(raw):
     folder = data.write(Path(_scratch().name, "run/results.jsonl"), raw).parent
     with suppress(VisgeoError):
-        assert "</html>" in runs_page(summarise(find_runs([folder])))
+        summaries = summarise(find_runs([folder]))
+        assert "</html>" in runs_page(summaries, leaderboard(summaries))
 
 
 @cache

@@ -1,5 +1,8 @@
 """Paints cells or points on a map of the region that they lie in."""
 
+import math
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor
@@ -12,6 +15,9 @@ LAND, WATER, UNASKED = "#f0d48a", "#1f5c99", "#b9bcc2"
 
 _LONGEST_SIDE = 1080
 _POINT_RADIUS = 5
+_COAST = "#3a3f46"
+_TICK_STEPS = (0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60)
+_MOST_TICKS = 7
 
 Colours = NDArray[np.uint8]
 
@@ -38,6 +44,31 @@ def bounds_around(lats: Floats, lons: Floats, pad: float) -> Bounds:
     return west, max(-90, lats.min() - pad), west + width + 2 * pad, min(90, lats.max() + pad)
 
 
+@lru_cache(maxsize=4)
+def _coastlines(bounds: Bounds, size: tuple[int, int]) -> NDArray[np.bool_]:
+    land = is_land(*_pixel_places(bounds, size))
+    coast = np.zeros_like(land)
+    coast[:-1, :-1] = (land[1:, :-1] != land[:-1, :-1]) | (land[:-1, 1:] != land[:-1, :-1])
+    return coast
+
+
+def _pixel_places(bounds: Bounds, size: tuple[int, int]) -> tuple[Floats, Floats]:
+    """The latitude of each row of pixels, as a column, and the longitude of each column."""
+    (west, south, _, north), (width, height) = bounds, size
+    lats = north - (np.arange(height)[:, None] + 0.5) / height * (north - south)
+    return lats, (west + (np.arange(width) + 0.5) / width * width_of(bounds) + 180) % 360 - 180
+
+
+def _round_degrees(start: float, length: float, step: float) -> list[float]:
+    return [step * at for at in range(math.ceil(start / step - 1e-9), math.floor((start + length) / step + 1e-9) + 1)]
+
+
+def _written(degrees: float, hemispheres: str) -> str:
+    degrees = round(degrees, 6)
+    side = "" if abs(degrees) in (0, 180) else " " + hemispheres[degrees < 0]
+    return f"{abs(degrees):g}°{side}"
+
+
 class Map:
     """Knows which place, if any, each pixel shows. Without a resolution, places are points."""
 
@@ -46,8 +77,10 @@ class Map:
         across = width_of(bounds)
         scale = _LONGEST_SIDE / max(across, north - south)
         self.size = width, height = max(1, round(across * scale)), max(1, round((north - south) * scale))
-        pixel_lats = north - (np.arange(height)[:, None] + 0.5) / height * (north - south)
-        pixel_lons = (west + (np.arange(width) + 0.5) / width * across + 180) % 360 - 180
+        self._bounds: Bounds = (west, south, bounds[2], north)
+        self._scale = scale
+        self.reach = max(_POINT_RADIUS if resolution is None else 1, (resolution or 0) * scale / 2)
+        pixel_lats, pixel_lons = _pixel_places(self._bounds, self.size)
         self._place = np.full((height, width), -1)
         if resolution is not None and resolution * scale >= 1:
             columns = cells_along(360, resolution)
@@ -60,17 +93,31 @@ class Map:
             nearest = order[np.minimum(np.searchsorted(cells[order], shown), len(cells) - 1)]
             self._place = np.where(cells[nearest] == shown, nearest, -1)
         else:
-            rows, columns_at = ((north - lats) * scale).astype(int), ((lons - west) % 360 * scale).astype(int)
+            columns_at, rows = (axis.astype(int) for axis in self.position(lats, lons))
             radius = _POINT_RADIUS if len(lats) < 3000 else 1
             for down, right in np.argwhere(np.hypot(*np.ogrid[-radius : radius + 1, -radius : radius + 1]) <= radius):
                 at = (np.clip(rows + down - radius, 0, height - 1), np.clip(columns_at + right - radius, 0, width - 1))
                 self._place[at] = np.arange(len(lats))
         self._background = np.broadcast_to(rgb(UNASKED), (height, width, 3)).copy()
-        if (self._place < 0).any():
-            # Stripes keep unasked places apart from any shade between land and water.
-            self._background[np.add.outer(np.arange(height), np.arange(width)) % 8 < 2] += 22
-            land = is_land(pixel_lats, pixel_lons)
-            self._background[:-1, :-1][(land[1:, :-1] != land[:-1, :-1]) | (land[:-1, 1:] != land[:-1, :-1])] -= 45
+        # Stripes keep unasked places apart from any shade between land and water.
+        self._background[np.add.outer(np.arange(height), np.arange(width)) % 8 < 2] += 22
+
+    def position(self, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
+        """The x and y of each place, in pixels."""
+        west, _, _, north = self._bounds
+        return (lons - west) % 360 * self._scale, (north - lats) * self._scale
+
+    def ticks(self) -> tuple[list[tuple[float, str]], list[tuple[float, str]]]:
+        """Round longitudes along the lower edge, and round latitudes along the left one."""
+        west, south, _, north = self._bounds
+        across = width_of(self._bounds)
+        step = next(step for step in _TICK_STEPS if max(across, north - south) / step < _MOST_TICKS)
+        lons, lats = _round_degrees(west, across, step), _round_degrees(south, north - south, min(step, 30))
+        x_ticks = [((lon - west) * self._scale, _written((lon + 180) % 360 - 180, "EW")) for lon in lons]
+        return x_ticks, [((north - lat) * self._scale, _written(lat, "NS")) for lat in lats]
 
     def paint(self, colours: Colours) -> Image.Image:
-        return Image.fromarray(np.where(self._place[..., None] >= 0, colours[self._place], self._background))
+        """The map with each place in its colour, under the coastlines."""
+        pixels = np.where(self._place[..., None] >= 0, colours[self._place], self._background)
+        pixels[_coastlines(self._bounds, self.size)] = rgb(_COAST)
+        return Image.fromarray(pixels)

@@ -7,30 +7,39 @@ import numpy as np
 from PIL import Image
 from pydantic import BaseModel, Field, PositiveFloat
 
-from blind_cartographer.grid import GLOBE, Floats
-from blind_cartographer.maps import LAND, UNASKED, WATER, Colours, Map, bounds_around, rgb, shades
+from blind_cartographer.grid import Floats
+from blind_cartographer.map_figure import SURFACES, Failure, map_for, maps_of
+from blind_cartographer.maps import shades
 from blind_cartographer.mask import is_land
 from blind_cartographer.parsing import read_answer
 from blind_cartographer.prompt import write_coordinates
 from visgeo.estimates import Rows, area_under_roc
 from visgeo.examples import Examples
-from visgeo.images import save_bytes
 from visgeo.rollouts import Rollout
-from visgeo.view import Block, Card, Cell, Drawing, Figure, Table, View
+from visgeo.view import Block, Card, Cell, Table, View
 
-_RIGHT, _FALSE_LAND, _FALSE_WATER, _NO_ANSWER = "#ffffff", "#e8731a", "#3d9be0", "#111111"
 _POINT_REACH = 0.5  # degrees around a point in which a coast makes it coastal
 _PREVIEWED_PLACES = 300_000
-_SURFACES = ("water", "land")
+_QUOTED = 200  # characters of a reply that a map shows
+_MOST_QUOTES = 20_000
+_TERMS = {
+    "pixel_accuracy_reward": "The answer is right.",
+    "format_reward": "The answer is a digit in a box, as was asked.",
+    "accuracy": "The share of answers that are right.",
+    "accuracy_by_area": "The same, with each cell weighted by its area. The poles then count for little.",
+    "balanced_accuracy": "The mean of the accuracy on land and that on water.",
+    "land_iou": "The land that was found, over all that is land or was called so.",
+    "auc": "The chance that a land cell gets a higher P(land) than a water cell. Guessing gives 0.5.",
+    "brier_score": "The mean squared error of P(land). Lower is better.",
+    "calibration_error": "The mean gap between P(land) and the true share of land. Lower is better.",
+    "rollouts_with_p_land": "P(land) is the model's own probability for the answer 1.",
+}
 
 
-def _map_for(info: Mapping[str, Any], lats: Floats, lons: Floats) -> Map:
-    resolution = info["variant"]["resolution"]
-    bounds = info.get("bbox")
-    if not bounds:
-        on_globe = info["source"] != "local"
-        bounds = GLOBE if on_globe else bounds_around(lats, lons, resolution or 0)
-    return Map(lats, lons, resolution, bounds)
+def _last_words(heading: str, text: str) -> str:
+    """The end of a reply, where the answer stands."""
+    text = " ".join(text[-2 * _QUOTED :].split())
+    return f"{heading}: {'…' if len(text) > _QUOTED else ''}{text[-_QUOTED:] or '(empty)'}"
 
 
 def _cell_areas(lats: Floats, lons: Floats, resolution: float | None) -> Floats:
@@ -61,18 +70,40 @@ class _Info(BaseModel, strict=True, allow_inf_nan=False):
 
 class CartographerView(View):
     needs = _Info
+    terms = _TERMS
 
     def __init__(self) -> None:
         self._info: Mapping[str, Any] = {}
+        self._replies: list[str] = []
+        self._quotes: dict[str, str] = {}  # so that equal ones are kept once
+        self._failures: dict[tuple[float, float], Failure] = {}
+
+    def _quote(self, line: str) -> str:
+        if line not in self._quotes and len(self._quotes) >= _MOST_QUOTES:
+            return "The reply is only in the run's own file."
+        return self._quotes.setdefault(line, line)
+
+    def categories(self, rollout: Rollout) -> list[str]:
+        return [SURFACES[round(rollout.truth)]]
+
+    def note_failure(self, rollout: Rollout) -> None:
+        place = rollout.info["lat"], rollout.info["lon"]
+        error = self._quote(f"Error: {(rollout.error or '')[:_QUOTED]}")
+        self._failures[place] = Failure(*place, rollout.truth, error)
+
+    def _only_failed(self, rows: Rows) -> list[Failure]:
+        scored = set(zip(rows["lat"].tolist(), rows["lon"].tolist(), strict=True)) if self._failures else set()
+        return [failure for place, failure in self._failures.items() if place not in scored]
 
     def measure(self, rollout: Rollout) -> dict[str, Any]:
         self._info = info = rollout.info
+        self._replies.append(self._quote(_last_words("Reply", rollout.reply)))
         right = rollout.scores["pixel_accuracy_reward"] == 1
         said = -1 if rollout.unreadable else rollout.truth if right else 1 - rollout.truth
         p_land = info.get("p_land")
         return {
-            "lat": info["lat"],
-            "lon": info["lon"],
+            "lat": float(info["lat"]),
+            "lon": float(info["lon"]),
             "land": rollout.truth == 1,
             "said": said,
             "p_land": np.nan if p_land is None else p_land,
@@ -105,7 +136,7 @@ class CartographerView(View):
         coast = _near_coast(lats, lons, reach)
         terrain = {"coast": coast, "inland": ~coast & land, "open water": ~coast & ~land}
         return [
-            self._maps(rows),
+            maps_of(rows, self._info, self._replies, self._only_failed(rows)),
             Table.of_values("map_accuracy", "The map as a whole", overall),
             accuracy_of("by_latitude", "Accuracy by latitude", {name: band == at for at, name in enumerate(names)}),
             accuracy_of(
@@ -117,47 +148,19 @@ class CartographerView(View):
             *_probability_tables(rows),
         ]
 
-    def _maps(self, rows: Rows) -> Figure:
-        lats, lons, land = (rows.per_example(rows[name]) for name in ("lat", "lon", "land"))
-        said_land, said_water = (rows.per_example(rows["said"] == label) for label in (1, 0))
-        answered = said_land + said_water
-        canvas = _map_for(self._info, lats, lons)
-
-        def drawing(caption: str, colours: Colours) -> Drawing:
-            return Drawing(caption, canvas.size, save_bytes(canvas.paint(colours), "PNG"))
-
-        def known(share: Floats, weight: Floats, otherwise: str) -> Colours:
-            return np.where(weight[:, None] > 0, shades(share / np.maximum(weight, 1e-9)), rgb(otherwise))
-
-        wrong = np.where(land > 0, said_water, said_land)[:, None]
-        errors = (answered[:, None] - wrong) * rgb(_RIGHT) + (1 - answered[:, None]) * rgb(_NO_ANSWER)
-        errors += wrong * np.where(land[:, None] > 0, rgb(_FALSE_WATER), rgb(_FALSE_LAND))
-        drawings = [
-            drawing("The model's map", known(said_land, answered, _NO_ANSWER)),
-            drawing("The true map", shades(land)),
-            drawing("Errors", np.rint(errors).astype(np.uint8)),
-        ]
-        saved = ~np.isnan(rows["p_land"])
-        if saved.any():
-            total = rows.per_example(np.nan_to_num(rows["p_land"]))
-            drawings.append(drawing("P(land)", known(total, rows.per_example(saved), _NO_ANSWER)))
-        legend = {"land": LAND, "water": WATER, "not asked": UNASKED, "no answer": _NO_ANSWER}
-        legend |= {"right": _RIGHT, "water called land": _FALSE_LAND, "land called water": _FALSE_WATER}
-        return Figure("Maps", drawings, legend, "Where rollouts of a place disagree, their colours are mixed.")
-
     def card(self, rollout: Rollout) -> Card:
         answer = read_answer(rollout.reply, rollout.options["starts_in_think"])
-        text = f"{write_coordinates(rollout.info['lat'], rollout.info['lon'])} is {_SURFACES[rollout.truth]}."
-        text += f" The model said {_SURFACES[answer.label]}." if answer else ""
+        text = f"{write_coordinates(rollout.info['lat'], rollout.info['lon'])} is {SURFACES[rollout.truth]}."
+        text += f" The model said {SURFACES[answer.label]}." if answer else ""
         if rollout.info.get("p_land") is not None:
             text += f" P(land) = {rollout.info['p_land']:.3f}."
-        return Card(text=text, category=_SURFACES[rollout.truth])
+        return Card(text=text, category=SURFACES[rollout.truth])
 
     def preview(self, examples: Examples, count: int) -> list[tuple[Image.Image, str]]:
         """One map of all the places, whatever `count` is."""
         questions = (example.question for example in examples[:_PREVIEWED_PLACES])
         lats, lons, land = np.array([(one.facts["lat"], one.facts["lon"], one.truth) for one in questions]).T
-        image = _map_for(examples[0].info, lats, lons).paint(shades(land))
+        image = map_for(examples[0].info, lats, lons).paint(shades(land))
         caption = f"{len(land):,} of {len(examples):,} places, {land.mean():.1%} land (sand). Grey is not asked."
         return [(image, caption)]
 

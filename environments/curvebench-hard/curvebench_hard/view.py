@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,16 @@ class _Info(BaseModel):
 
 class CurveView(View):
     needs = _Info
+    terms = MappingProxyType(
+        {
+            "tree_reward": "The nesting is wholly right.",
+            "node_count_reward": "The number of curves is right.",
+            "unrooted_tree_match": "The tree is right if it does not matter which region is the outside.",
+            "format_reward": "An answer could be read.",
+            "tree_similarity": "How near the tree is to the true one.",
+            "count_similarity": "How near the count is to the true one.",
+        }
+    )
     legend = (("miss", "region that the model missed or misplaced"), ("extra", "region that is not there"))
 
     _is_published = False
@@ -45,6 +56,9 @@ class CurveView(View):
     def measure(self, rollout: Rollout) -> dict[str, Any]:
         self._is_published = rollout.options.get("scoring") == "published"
         return {name: rollout.info[name] for name in ("category", "curve_count", "depth")}
+
+    def categories(self, rollout: Rollout) -> list[str]:
+        return [rollout.info["category"]]
 
     def blocks(self, rows: Rows) -> list[Block]:
         def table(name: str, groups: dict[str, Any], note: str = "") -> Table:
@@ -83,7 +97,7 @@ class CurveView(View):
             text += "" if predicted else " Its edges form no tree around region 0."
         drawings = []
         if image := rollout.image():
-            drawings.append(Drawing("Picture", image.size, thumbnail(image, 560)))
+            drawings.append(Drawing("Picture", image.size, thumbnail(image, 672)))
         if max(len(truth), len(predicted or ())) > _MAX_DRAWN_NODES:
             text += " The trees are too large to draw."
         elif predicted is None:

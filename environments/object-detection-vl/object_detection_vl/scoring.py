@@ -22,7 +22,7 @@ IOU_WEIGHT = 0.7
 LABEL_WEIGHT = 0.3
 METRICS = ("final_reward", "format_reward", "count_reward", "bbox_reward", "label_reward")
 
-_HALF = 0.5 - 1e-9  # exactly a half still counts after a change of frame has rounded it
+HALF = 0.5 - 1e-9  # exactly a half still counts after a change of frame has rounded it
 _NEAR_MISS = 0.25 - 1e-9  # from this IoU on, a box is an attempt at a required object, even inside a crowd
 _IGNORE_FLAGS = {None: False, False: False, True: True}
 _TIE_BREAK = 1e-9  # with a weight of 0, the other metric would depend on the order of the boxes
@@ -98,7 +98,7 @@ def _same_label(predicted: Sequence[str | None], true: Sequence[str]) -> NDArray
 
 def _excused(answer: Answer, truth: Truth, is_attempt: Any) -> NDArray[np.bool_]:
     """The predictions that lie in an ignored box of their own label, and aim at no required object."""
-    inside = intersections(answer.boxes, truth.ignored) / areas(answer.boxes)[:, None] >= _HALF
+    inside = intersections(answer.boxes, truth.ignored) / areas(answer.boxes)[:, None] >= HALF
     return (inside & _same_label(answer.labels, truth.ignored_labels)).any(axis=1) & ~is_attempt
 
 
@@ -106,7 +106,7 @@ def match(answer: Answer, truth: Truth, iou_weight: float, label_weight: float) 
     """Pairs the boxes of `answer` with those of `truth`, for the greatest total under the two weights."""
     iou = pairwise_iou(answer.boxes, truth.boxes)
     same_label = _same_label(answer.labels, truth.labels)
-    hit = (iou >= _HALF) & same_label
+    hit = (iou >= HALF) & same_label
     counted = np.arange(len(answer.boxes))
     if len(truth.ignored):
         counted = counted[~_excused(answer, truth, ((iou >= _NEAR_MISS) & same_label).any(axis=1))]

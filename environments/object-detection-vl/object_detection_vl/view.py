@@ -10,8 +10,8 @@ from pydantic import BaseModel, PositiveInt
 
 from object_detection_vl.coco_ap import CocoCollector
 from object_detection_vl.frames import BOX_FORMATS, GRID
-from object_detection_vl.parsing import Answer
-from object_detection_vl.scoring import Truth, answer_in, label_key, match, read_truth, score
+from object_detection_vl.outcomes import Outcome, outcomes_of
+from object_detection_vl.scoring import Truth, answer_in, label_key, read_truth, score
 from visgeo.estimates import Rows, estimate_ratio
 from visgeo.examples import Examples
 from visgeo.rollouts import Rollout
@@ -20,22 +20,44 @@ from visgeo.view import Block, Card, Cell, Drawing, Hint, Mark, Table, View, thu
 _FORMAT_TRIALS = 300  # rollouts that are scored again in the other box formats
 _FAR_HIGHER = 0.15
 _MAX_DRAWN_BOXES = 300
-_HITS_NOTE = "A hit has the right label and an IoU of 0.5 or more."
+_MAX_LABELLED_BOXES = 30
+_HITS_NOTE = "A hit has the right label and an IoU (the shared area over the joint area) of 0.5 or more."
 _NOT_IN_TRUTH = "(other labels)"
 _LABEL_COLOURS = ("#ff0080", "#0072ff", "#00a651", "#8a2be2", "#ff7a00", "#00a5b5")
 
 
-def _outcomes(rollout: Rollout, answer: Answer | None, truth: Truth) -> list[tuple[str, Any, str]]:
-    """Each box with its label, as a hit, a miss or an extra."""
-    hits: dict[int, int] = {}
-    outcomes = []
-    if answer:
-        matches = match(answer, truth, rollout.options["iou_weight"], rollout.options["label_weight"])
-        hits = dict(zip(matches.predicted[matches.hit].tolist(), matches.true[matches.hit].tolist(), strict=True))
-        for index in matches.counted.tolist():
-            outcomes.append(("hit" if index in hits else "extra", answer.boxes[index], answer.labels[index] or ""))
-    found = set(hits.values())
-    return outcomes + [("miss", truth.boxes[at], label) for at, label in enumerate(truth.labels) if at not in found]
+_TERMS = {
+    "final_reward": "The same as the reward.",
+    "format_reward": "1 if the answer was read whole, and 0.5 if some of it was broken.",
+    "count_reward": "The smaller of the predicted and true numbers of boxes, over the larger.",
+    "bbox_reward": "How well the boxes overlap the true ones. Missed and extra boxes count as 0.",
+    "label_reward": "The F1 score of hits. It is 1 if every object is hit and no box is extra.",
+    "precision": "The share of the model's boxes that are hits.",
+    "recall": "The share of the true objects that are hit.",
+    "AP": "Average precision, as the mean over required IoUs from 0.5 to 0.95.",
+    "AP50": "Average precision where an IoU of 0.5 is enough.",
+    "AP75": "Average precision where an IoU of 0.75 is needed.",
+    "APs": "AP on small objects, under 32 × 32 pixels.",
+    "APm": "AP on medium objects, up to 96 × 96 pixels.",
+    "APl": "AP on large objects.",
+    "AR1": "Average recall, from the first box of each label in a picture.",
+    "AR10": "Average recall, from the first 10 boxes.",
+    "AR100": "Average recall, from the first 100 boxes.",
+    "ARs": "AR100 on small objects.",
+    "ARm": "AR100 on medium objects.",
+    "ARl": "AR100 on large objects.",
+}
+
+
+def _outcomes(rollout: Rollout, truth: Truth) -> list[Outcome]:
+    return [] if rollout.error else outcomes_of(answer_in(rollout.reply, rollout.options), truth, rollout.options)
+
+
+def _mark(outcome: Outcome, scale: Any, has_many_labels: bool) -> Mark:
+    box = (outcome.box * scale).tolist()
+    if outcome.kind == "mislabelled":
+        return Mark("box", box, outcome.kind, f"said {(outcome.said or 'nothing')[:30]}\nis {outcome.true}", True)
+    return Mark("box", box, outcome.kind, (outcome.true or outcome.said or "")[:30], has_many_labels)
 
 
 def _size_as_sent(rollout: Rollout) -> list[int]:
@@ -53,10 +75,12 @@ class _Info(BaseModel):
 
 class DetectionView(View):
     needs = _Info
+    terms = _TERMS
     legend = (
         ("hit", "hit"),
         ("miss", "missed object"),
         ("extra", "extra box"),
+        ("mislabelled", "right place, wrong label"),
         ("faint", "ignored (crowd, difficult)"),
     )
 
@@ -76,17 +100,32 @@ class DetectionView(View):
         self._coco.add(rollout.info["id"], rollout.truth, answer, size)
         for label in (*truth.labels, *rollout.info["variant"]["labels"]):
             self._true_labels.setdefault(label_key(label), label)
-        for (outcome, label), count in Counter((one[0], one[2]) for one in _outcomes(rollout, answer, truth)).items():
-            name = self._true_labels.get(label_key(label), _NOT_IN_TRUTH)
-            self._tallies[name].setdefault(rollout.info["id"], [0, 0, 0])[("hit", "extra", "miss").index(outcome)] += (
-                count
-            )
+        for outcome in outcomes_of(answer, truth, rollout.options):
+            if outcome.kind == "hit":
+                self._tally(outcome.said, rollout.id)[0] += 1
+                continue
+            if outcome.said is not None:
+                self._tally(outcome.said, rollout.id)[1] += 1
+            if outcome.true is not None:
+                self._tally(outcome.true, rollout.id)[2] += 1
         self._box_format = rollout.options["box_format"]
         for name, rewards in self._rewards.items():
             if len(rewards) < _FORMAT_TRIALS:
                 options: dict[str, Any] = rollout.options | {"box_format": name, "image_size": _size_as_sent(rollout)}
                 rewards.append(score(rollout.reply, rollout.truth, **options)["reward"])
         return {}
+
+    def _tally(self, label: str | None, example_id: str) -> list[int]:
+        name = self._true_labels.get(label_key(label or ""), _NOT_IN_TRUTH)
+        return self._tallies[name].setdefault(example_id, [0, 0, 0])
+
+    def categories(self, rollout: Rollout) -> list[str]:
+        """Every label that is in the picture or in the reply."""
+        asked = {label_key(label): label for label in rollout.provenance.variant["labels"]}
+        answer = answer_in(rollout.reply, rollout.options)
+        true = {one["label"] for one in rollout.truth if not one.get("ignore")}
+        said = {asked.get(label_key(label or ""), _NOT_IN_TRUTH) for label in set(answer.labels if answer else ())}
+        return sorted((true or {"nothing to find"}) | said)
 
     def blocks(self, rows: Rows) -> list[Block]:
         per_label: dict[str, dict[str, Cell]] = {}
@@ -118,23 +157,30 @@ class DetectionView(View):
             Hint(
                 f'The model seems to write its boxes as {best}. With box_format="{best}", the first '
                 f"{len(self._rewards[best])} replies would earn {means[best]:.3f}, not {means[self._box_format]:.3f}. "
-                "The rewards here stay as they were scored; `visgeo rescore` applies another box_format."
+                "The rewards here stay as they were scored; `visgeo rescore` applies another box_format.",
+                f"seems to write boxes as {best}",
             )
         ]
 
     def card(self, rollout: Rollout) -> Card:
         truth = read_truth(rollout.truth)
-        outcomes = [] if rollout.error else _outcomes(rollout, answer_in(rollout.reply, rollout.options), truth)
-        counts = Counter(outcome for outcome, _, _ in outcomes)
-        text = "" if rollout.error else f"{counts['hit']} hit, {counts['miss']} missed, {counts['extra']} extra."
+        outcomes = _outcomes(rollout, truth)
+        counts = Counter(outcome.kind for outcome in outcomes)
+        wrong_label = f"{counts['mislabelled']} with the wrong label, " if counts["mislabelled"] else ""
+        text = f"{counts['hit']} hit, {wrong_label}{counts['miss']} missed, {counts['extra']} extra."
+        extras = [outcome for outcome in outcomes if outcome.kind == "extra"]
+        if len(extras) > _MAX_DRAWN_BOXES:
+            text += f" The first {_MAX_DRAWN_BOXES} extra boxes are drawn."
+        # Hits come last, so that nothing covers them.
+        others = sorted((one for one in outcomes if one.kind != "extra"), key=lambda one: one.kind == "hit")
         width, height = _size_as_sent(rollout)
         scale = np.array((width, height) * 2) / GRID
-        shown = [("faint", box, "") for box in truth.ignored] + outcomes[::-1][:_MAX_DRAWN_BOXES]
-        marks = [Mark("box", (box * scale).tolist(), outcome, label[:60]) for outcome, box, label in shown]
+        has_many_labels = len(rollout.provenance.variant["labels"]) > 1 and len(outcomes) <= _MAX_LABELLED_BOXES
+        marks = [Mark("box", (box * scale).tolist(), "faint") for box in truth.ignored]
+        marks += [_mark(outcome, scale, has_many_labels) for outcome in extras[:_MAX_DRAWN_BOXES] + others]
         image = rollout.image()
         drawing = Drawing("", (width, height), thumbnail(image, 640) if image else None, marks)
-        category = Counter(truth.labels).most_common(1)[0][0] if truth.labels else "nothing to find"
-        return Card([drawing], text, category)
+        return Card([drawing], "" if rollout.error else text)
 
     def preview(self, examples: Examples, count: int) -> list[tuple[Image.Image, str]]:
         tiles = []

@@ -112,6 +112,8 @@ def _report(command: ArgumentParser) -> None:
         "runs", nargs="*", type=Path, metavar="RUN", help="a run's folder, or a parent of several (default: the newest)"
     )
     add("-o", "--output", type=Path, metavar="FILE", help="default: visgeo-report.html, or none with --json")
+    add("--table", type=Path, metavar="FILE", help="also write the leaderboard as .md, .csv or .tex")
+    add("--figures", type=Path, metavar="DIR", help="also write each chart and map as SVG and PNG")
     _json(command)
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from visgeo.errors import printable
 from visgeo.files import write_file
-from visgeo.report import figures, page, terminal
+from visgeo.report import figures, page, paper, terminal
+from visgeo.runs.leaderboard import leaderboard
 from visgeo.runs.reading import find_runs, refuse_to_overwrite
 from visgeo.runs.summary import summarise
 
@@ -14,14 +15,24 @@ _DEFAULT_REPORT = Path("visgeo-report.html")
 
 
 def main(options: Namespace) -> None:
+    write_table = paper.table_writer(options.table) if options.table else None
     runs = find_runs(options.runs)
     output = options.output or (None if options.json else _DEFAULT_REPORT)
     refuse_to_overwrite(runs, output)
     summaries = summarise(runs)
+    board = leaderboard(summaries)
+    written = []
+    if write_table:
+        write_file(options.table, write_table(board))
+        written.append(f"Table: {options.table.resolve()}")
+    if options.figures:
+        count = paper.write_figures(board, summaries, options.figures)
+        written.append(f"Figures: {count}, in {options.figures.resolve()}")
     if output:
-        write_file(output, page.runs_page(summaries))
+        write_file(output, page.runs_page(summaries, board))
+        written.append(f"Report: {output.resolve()}")
     if options.json:
-        print(json.dumps(figures.runs_json(summaries), indent=2))
+        print(json.dumps(figures.runs_json(summaries, board), indent=2))
     else:
-        terminal.print_runs(summaries)
-        print(f"\nReport: {printable(output and output.resolve())}")
+        terminal.print_runs(summaries, board)
+        print("", *map(printable, written), sep="\n")

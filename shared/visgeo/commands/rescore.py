@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from visgeo.errors import printable
 from visgeo.report import terminal
+from visgeo.runs.leaderboard import leaderboard
 from visgeo.runs.reading import find_runs
 from visgeo.runs.rescore import rescore
 from visgeo.runs.summary import summarise
@@ -12,5 +13,6 @@ from visgeo.runs.summary import summarise
 def main(options: Namespace) -> None:
     top = options.run if options.run.is_dir() else options.run.parent
     rescore(find_runs([options.run]), top, options.env_args, options.output)
-    terminal.print_runs(summarise(find_runs([options.output])))
+    summaries = summarise(find_runs([options.output]))
+    terminal.print_runs(summaries, leaderboard(summaries))
     print(f"\nWrote {printable(options.output)}")

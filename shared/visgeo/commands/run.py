@@ -40,8 +40,8 @@ def _report(folder: Path) -> None:
     from visgeo.report.terminal import print_runs
 
     if any(path.stat().st_size for path in folder.glob(f"*/*/{record.ROLLOUTS_FILE}")):
-        summaries, path = write_report(folder)
-        print_runs(summaries)
+        summaries, board, path = write_report(folder)
+        print_runs(summaries, board)
         print(f"\nReport: {printable(path.resolve())}")
 
 

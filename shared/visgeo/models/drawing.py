@@ -12,7 +12,7 @@ from visgeo.models.base import Task
 from visgeo.workers import process_pool, usable_cores
 
 _FEWEST_FOR_A_POOL = 33  # fewer pictures are drawn in less time than its processes take to start
-_AHEAD_PER_CORE = 4
+_AHEAD_PER_CORE = 16
 _MOST_WORKERS = 32
 
 

@@ -19,3 +19,37 @@ def markdown_table(headings: list[str], rows: list[list[str]]) -> str:
     lines = ["| " + " | ".join(map(markdown, row)) + " |" for row in (headings, *rows)]
     lines.insert(1, "|" + "---|" * len(headings))
     return "\n".join(lines) + "\n"
+
+
+_LATEX = {mark: "\\" + mark for mark in "#$%&_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    "…": r"\ldots{}",
+    # After the end of a row, these would be read as its options.
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+}
+_NOT_IN_DEFAULT_FONTS = "ÐÞðþ"
+
+
+def _latex_character(character: str) -> str:
+    if character.isascii() or ("À" <= character <= "ÿ" and character not in _NOT_IN_DEFAULT_FONTS):
+        return _LATEX.get(character, character)
+    return _LATEX.get(character, f"{{[}}U+{ord(character):04X}{{]}}")
+
+
+def latex(text: str) -> str:
+    """`text` for pdflatex. A character that its default fonts lack is written as its code."""
+    return re.sub("-(?=-)", "-{}", "".join(map(_latex_character, printable(text))))
+
+
+def csv_cell(text: str) -> str:
+    """`text` such that no spreadsheet takes it for a formula."""
+    text = printable(text)
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text

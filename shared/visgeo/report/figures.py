@@ -5,8 +5,11 @@ from dataclasses import asdict
 from typing import Any
 
 from visgeo.estimates import Estimate
+from visgeo.report.charts import Chart, charts_of
 from visgeo.runs.compare import Comparison
+from visgeo.runs.conclusions import beats_guessing, marks_of
 from visgeo.runs.labels import labels
+from visgeo.runs.leaderboard import Leaderboard, Row
 from visgeo.runs.summary import Summary
 from visgeo.view import Cell, Table
 
@@ -20,7 +23,7 @@ def cell_text(cell: Cell) -> str:
 
 
 def heading(key: str) -> str:
-    return key.replace("_", " ")
+    return key.replace("_", " ").replace("api ", "API ")
 
 
 def signed(change: Cell) -> str:
@@ -59,20 +62,62 @@ def _run_json(summary: Summary, label: str) -> dict[str, Any]:
         "unfinished": summary.is_unfinished,
         "counts": summary.counts,
         "tokens": dict(summary.tokens),
+        "per_rollout": summary.per_rollout,
+        "marks": marks_of(summary),
         "blind_floor": _cell_json(summary.blind_floor),
         "notes": summary.notes,
         **_tables_json(summary.blocks),
     }
 
 
-def runs_json(summaries: Sequence[Summary]) -> dict[str, Any]:
+def _row_json(row: Row) -> dict[str, Any]:
+    scores = {}
+    for entry, score in row.scores.items():
+        summary = score.standing.summary
+        scores[entry] = {
+            "rank": score.rank,
+            "reward": _cell_json(score.standing.reward),
+            "beats_guessing": beats_guessing(summary),
+            "marks": score.marks,
+            "path": str(summary.run.location),
+        }
+    return {
+        "rank": row.rank,
+        "model": row.model,
+        "label": row.label,
+        "overall": _cell_json(row.overall),
+        "scores": scores,
+    }
+
+
+def _chart_json(chart: Chart) -> dict[str, Any]:
+    series = {}
+    for name, points in chart.series.items():
+        series[name] = [{"x": point.x, **asdict(point.reward)} for point in points]
+    return {**vars(chart), "title": chart.title, "series": series}
+
+
+def runs_json(summaries: Sequence[Summary], board: Leaderboard) -> dict[str, Any]:
+    """All figures of `summaries` and of their `board`, for `visgeo report --json`."""
     named = labels(summaries)
-    return {"version": JSON_VERSION, "runs": [_run_json(summary, named[summary]) for summary in summaries]}
+    entries = []
+    for entry in board.entries:
+        examples = len(entry.ranking.examples)
+        entries.append({"name": entry.name, "examples": examples, "floor": entry.floor, "sentence": entry.sentence})
+    return {
+        "version": JSON_VERSION,
+        "runs": [_run_json(summary, named[summary]) for summary in summaries],
+        "leaderboard": {"entries": entries, "rows": [_row_json(row) for row in board.rows]},
+        "charts": [_chart_json(chart) for chart in charts_of(board)],
+    }
+
+
+def _comparison_json(comparison: Comparison) -> dict[str, Any]:
+    changes = {pair: [change._asdict() for change in found] for pair, found in comparison.changes.items()}
+    described = {"data": comparison.data, "label": comparison.title, "notes": comparison.notes}
+    return described | _tables_json(comparison.tables) | {"flipped": comparison.flipped, "largest_changes": changes}
 
 
 def comparisons_json(comparisons: Sequence[Comparison]) -> dict[str, Any]:
-    listed = [
-        {"data": one.data, "label": one.title, "notes": one.notes, **_tables_json(one.tables), "flipped": one.flipped}
-        for one in comparisons
-    ]
-    return {"version": JSON_VERSION, "comparisons": listed}
+    """All figures of `comparisons`, for `visgeo compare --json`."""
+    return {"version": JSON_VERSION, "comparisons": [_comparison_json(one) for one in comparisons]}

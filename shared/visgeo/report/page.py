@@ -1,101 +1,139 @@
-"""Renders one self-contained HTML file."""
+"""Puts a report or a comparison on one offline page, within a budget of bytes."""
 
 import base64
-import hashlib
-import json
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise, zip_longest
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-
-from visgeo import __version__
-from visgeo.estimates import Estimate
-from visgeo.images import to_data_url
 from visgeo.report import gallery
-from visgeo.report.figures import cell_text, heading
-from visgeo.runs.compare import Comparison
+from visgeo.report.charts import Chart, charts_of
+from visgeo.report.gallery import Gallery
+from visgeo.report.rendering import macros, render, size_of
+from visgeo.runs.compare import Change, Comparison
+from visgeo.runs.labels import labels
+from visgeo.runs.leaderboard import Leaderboard
 from visgeo.runs.summary import Summary
 from visgeo.view import Figure, Table
 
-_PICTURE_BUDGET = 12_000_000  # bytes of maps and cards; with the tables, a page stays under 15 MB
+_PICTURE_BUDGET = 12_000_000  # bytes of charts, maps and cards; with the tables, a page stays under 15 MB
 _TABLES_PER_RUN = 20_000  # bytes, about
-_LONGEST_REPLY = 100_000  # characters
+_TEXT_LENGTHS = (3_000, 100_000)  # the least and the most characters of one text that a card keeps
+_MISFITS = 3  # cards that are tried after the budget has become tight
+_FEW_RUNS = 3  # with more, only neighbours in rank get their changes drawn
 
 
-def _shortened(reply: str) -> str:
-    if len(reply) <= _LONGEST_REPLY:
-        return reply
-    half = _LONGEST_REPLY // 2
-    return f"{reply[:half]}\n\n[{len(reply) - 2 * half:,} characters are only in the run's own file]\n\n{reply[-half:]}"
+@dataclass
+class _Budget:
+    left: int
+
+    def take(self, html: str) -> bool:
+        """Whether `html` fits. If so, its bytes are used up."""
+        size = size_of(html)
+        if size > self.left:
+            return False
+        self.left -= size
+        return True
+
+    @property
+    def longest_text(self) -> int:
+        return min(max(self.left // 60, _TEXT_LENGTHS[0]), _TEXT_LENGTHS[1])
 
 
-@cache
-def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader("visgeo.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {
-        "cell": cell_text,
-        "heading": heading,
-        "data_url": to_data_url,
-        "shortened": _shortened,
-        "as_json": lambda value: json.dumps(value, ensure_ascii=False),
-    }
-    templates.tests["estimate"] = lambda cell: isinstance(cell, Estimate)
-    return templates
+def _lighter_and_lighter(figure: Figure) -> Iterator[Figure]:
+    yield figure
+    note = f"{figure.note} This page has no room for all that pointing would show. Report the run by itself for that."
+    yield replace(figure, note=note, spots=[spot._replace(lines=spot.lines[:-1]) for spot in figure.spots])
+    yield replace(figure, note=note, spots=())
 
 
-def _render(**content: Any) -> str:
-    templates = _templates()
-    assert templates.loader is not None
-    script, style = (templates.loader.get_source(templates, name)[0] for name in ("page.js", "page.css"))
-    # The page allows only this script to run, whatever a reply holds.
-    script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    return templates.get_template("page.html").render(
-        script=Markup(script), style=Markup(style), script_hash=script_hash, version=__version__, **content
-    )
-
-
-def _size(html: str) -> int:
-    return len(html.encode("utf-8", "replace"))
-
-
-def _section(summary: Summary, budget: int) -> dict[str, Any]:
-    parts: Any = _templates().get_template("parts.html").module
-    notes = summary.notes
-    figures = [parts.figure(block) for block in summary.blocks if isinstance(block, Figure)]
-    if sum(map(_size, figures)) > budget:
-        figures = []
-        notes.append("This page has no room for the run's figures. Report the run by itself to see them.")
-    budget -= sum(map(_size, figures))
-    shown = []
-    for entry, rollout, card in gallery.cards(summary):
-        html = parts.card(entry, rollout, card)
-        if _size(html) <= budget:
-            budget -= _size(html)
-            shown.append((entry.status == "api_error", entry.reward, entry.offset, card.category, html))
-        elif budget < 100_000:
+def _section(summary: Summary, label: str, number: int, budget: _Budget) -> dict[str, Any]:
+    notes, figures = summary.notes, []
+    for figure in (block for block in summary.blocks if isinstance(block, Figure)):
+        fitting = next(filter(budget.take, map(macros("drawings.html").figure, _lighter_and_lighter(figure))), None)
+        if fitting is None:
+            notes.append("This page has no room for the run's figures. Report the run by itself to see them.")
+        else:
+            figures.append(fitting)
+    rollouts = Gallery(summary)
+    longest, misfits, cards = budget.longest_text, 0, []
+    for shown in rollouts.sample():
+        html = macros("cards.html").card(shown, longest, f"run-{number}-{shown.position}")
+        if budget.take(html):
+            cards.append((shown.reward is None, shown.reward, shown.position, shown.categories, html))
+        elif (misfits := misfits + 1) == _MISFITS:
             break
+    categories = {name for names in {*summary.categories, *(tuple(card[3]) for card in cards)} for name in names}
     return {
         "summary": summary,
+        "label": label,
         "notes": notes,
         "figures": figures,
         "tables": [block for block in summary.blocks if isinstance(block, Table)],
-        "cards": [html for *_, html in sorted(shown)],
-        "categories": sorted({category for *_, category, _ in shown if category}),
+        "cards": [html for *_, html in sorted(cards)],
+        "categories": sorted(categories),
+        "totals": rollouts.totals(),
     }
 
 
-def runs_page(summaries: Sequence[Summary]) -> str:
-    budget = _PICTURE_BUDGET // len(summaries) - _TABLES_PER_RUN
-    return _render(sections=[_section(summary, budget) for summary in summaries], comparisons=[])
+def _chart(chart: Chart) -> str:
+    from visgeo.report import plots
+
+    (svg,) = plots.rendered(partial(plots.chart_plot, chart), "svg")
+    return macros("tables.html").chart(chart, base64.b64encode(svg).decode())
+
+
+def runs_page(summaries: Sequence[Summary], board: Leaderboard) -> str:
+    """The report on `summaries`, which opens with their `board`."""
+    for_charts = _Budget(_PICTURE_BUDGET // 4)
+    charts = list(filter(for_charts.take, map(_chart, charts_of(board))))
+    left = _PICTURE_BUDGET - sum(map(size_of, charts)) - _TABLES_PER_RUN * len(summaries)
+    named = labels(summaries)
+    numbers = {summary: number for number, summary in enumerate(summaries, start=1)}
+    sections: dict[Summary, dict[str, Any]] = {}
+    for summary in summaries:  # what one run leaves unused goes to those after it
+        share = left // (len(summaries) - len(sections))
+        budget = _Budget(share)
+        sections[summary] = _section(summary, named[summary], numbers[summary], budget)
+        left -= share - budget.left
+    in_order = [score.standing.summary for row in board.rows for _, score in sorted(row.scores.items())]
+    content = {"board": board, "charts": charts, "numbers": numbers, "filters": gallery.FILTERS}
+    return render("report.html", sections=[sections[summary] for summary in in_order], **content)
+
+
+def _changes_shown(
+    runs: Sequence[Summary], names: list[str], changes: list[Change], budget: _Budget
+) -> list[list[str]]:
+    """The cards of the gains, and those of the losses. The two take turns at the budget."""
+    galleries = [Gallery(run) for run in runs]
+    gains = [change for change in changes if change.first > change.second]
+    cards: list[list[str]] = [[], []]
+    longest = budget.longest_text
+    for turn in zip_longest(gains, changes[len(gains) :]):
+        for side, change in enumerate(turn):
+            if change is not None:
+                answers = [one.shown(one.typical_of(change.id)) for one in galleries]
+                html = macros("cards.html").change(change, names, answers, longest)
+                if not budget.take(html):
+                    return cards
+                cards[side].append(html)
+    return cards
+
+
+def _pairs(comparison: Comparison, room: int) -> list[dict[str, Any]]:
+    in_order = [standing.summary for standing in comparison.ranking.standings]
+    drawn = list(comparison.ranking.pairs if len(in_order) <= _FEW_RUNS else pairwise(in_order))
+    pairs = []
+    for runs, (key, changes) in zip(comparison.ranking.pairs, comparison.changes.items(), strict=True):
+        if runs in drawn:
+            names = [comparison.labels[run] for run in runs]
+            cards = _changes_shown(runs, names, changes, _Budget(room // len(drawn)))
+            pairs.append({"names": names, "cards": cards, "flipped": comparison.flipped[key], "any": bool(changes)})
+    return pairs
 
 
 def comparisons_page(comparisons: Sequence[Comparison]) -> str:
-    return _render(sections=[], comparisons=comparisons)
+    """The page on `comparisons`, with the examples that changed most."""
+    pairs = [_pairs(comparison, _PICTURE_BUDGET // len(comparisons)) for comparison in comparisons]
+    return render("comparison.html", comparisons=list(zip(comparisons, pairs, strict=True)))

@@ -9,12 +9,14 @@ from rich.text import Text
 
 from visgeo.errors import printable
 from visgeo.report.figures import cell_text, heading, signed
-from visgeo.runs.compare import Comparison
+from visgeo.runs.compare import Change, Comparison
+from visgeo.runs.conclusions import marks_of
 from visgeo.runs.labels import labels
+from visgeo.runs.leaderboard import Leaderboard
 from visgeo.runs.summary import Summary
 from visgeo.view import Cell
 
-_FLIPS_SHOWN = 8
+_CHANGES_SHOWN = 4
 _WIDTH_IN_A_PIPE = 200
 
 
@@ -27,46 +29,59 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None
     Console(width=None if Console().is_terminal else _WIDTH_IN_A_PIPE).print(table)
 
 
-def print_runs(summaries: Sequence[Summary]) -> None:
+def _print_scores(summaries: Sequence[Summary]) -> None:
     named = labels(summaries)
-
-    def row(one: Summary) -> list[Cell]:
+    rows: list[list[Cell]] = []
+    for one in sorted(summaries, key=lambda summary: summary.benchmark.name):
         counts, floor = one.counts, one.blind_floor
         failures = f"{counts['api_error']} / {counts['cut_off']} / {counts['unreadable']}"
         size = f"{counts['examples']:,} / {counts['rollouts']:,}"
-        return [one.benchmark.name, named[one], one.provenance.source, size, one.reward, floor and floor.mean, failures]
-
-    headings = (
-        "environment",
-        "model",
-        "data",
-        "examples /\nrollouts",
-        "reward [95%]",
-        "blind\nfloor",
-        "API errors / cut\noff / unreadable",
+        figures: list[Cell] = [size, one.reward, floor and floor.mean, failures, "; ".join(marks_of(one))]
+        rows.append([one.benchmark.name, named[one], one.provenance.source, *figures])
+    failures = "API errors / cut\noff / unreadable"
+    print_table(
+        ("environment", "model", "data", "examples /\nrollouts", "reward [95%]", "blind\nfloor", failures, ""), rows
     )
-    print_table(headings, map(row, summaries))
     for summary in summaries:
         for message in summary.notes:
             print(printable(f"{summary.benchmark.name}, {named[summary]}: {message}"))
 
 
+def print_runs(summaries: Sequence[Summary], board: Leaderboard) -> None:
+    """Prints the scores of `summaries`, and what their `board` concludes."""
+    _print_scores(summaries)
+    ranked = [row for row in board.rows if row.overall]
+    if len(board.entries) > 1 and len(ranked) > 1:
+        print()
+        print_table(
+            ("rank", "model", "mean of (reward - floor) / (1 - floor)"),
+            ([one.rank, one.label, one.overall] for one in ranked),
+        )
+    print()
+    for entry in board.entries:
+        print(printable(f"{entry.name}: {entry.sentence}"))
+
+
+def _print_changes(label: str, changes: Sequence[Change]) -> None:
+    gains = [change for change in changes if change.first > change.second]
+    for words, found in (("gains", gains), ("loses", changes[len(gains) :])):
+        if found:
+            shown = "; ".join(f"{one.id} ({one.first - one.second:+.2f})" for one in found[:_CHANGES_SHOWN])
+            print(printable(f"{label}, the first {words} most on: {shown}"))
+
+
 def print_comparison(comparison: Comparison) -> None:
+    """Prints the tables of `comparison`, the examples that changed most, and its notes."""
     print(printable(comparison.title))
     for table in comparison.tables:
         print(f"\n{table.title}. {table.note}")
-        columns = next(iter(table.rows.values()))
-        rows = [
-            [signed(cell) if name == "difference" else cell for name, cell in row.items()]
-            for row in table.rows.values()
-        ]
-        print_table(["" if name == "label" else heading(name) for name in columns], rows)
+        rows = []
+        for row in table.rows.values():
+            rows.append([signed(cell) if name == "difference" else cell for name, cell in row.items()])
+        print_table(["" if name == "label" else heading(name) for name in next(iter(table.rows.values()))], rows)
     print()
-    for key, sides in comparison.flipped.items():
-        pair = comparison.tables[-1].rows[key]["label"]
-        for side, examples in sides.items():
-            if examples:
-                more = f" and {len(examples) - _FLIPS_SHOWN:,} more" if len(examples) > _FLIPS_SHOWN else ""
-                print(printable(f"{pair}, {heading(side)}: {'; '.join(examples[:_FLIPS_SHOWN])}{more}"))
+    for key, changes in comparison.changes.items():
+        _print_changes(str(comparison.tables[-1].rows[key]["label"]), changes)
     for note in comparison.notes:
         print(printable(note))
+    print()

@@ -2,8 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
 
 from visgeo.errors import VisgeoError, log
+from visgeo.runs.conclusions import marks_of
 from visgeo.runs.identity import first_difference
 from visgeo.runs.labels import differing, labels, made_unique, with_detail
 from visgeo.runs.pairs import NO_VERDICT, Pair
@@ -18,6 +22,28 @@ _DIFFERENCES_NOTE = (
 )
 
 
+_CHANGES_EACH_WAY = 8
+
+
+class Change(NamedTuple):
+    """An example, with the mean reward of each of two runs."""
+
+    id: str
+    first: float
+    second: float
+
+
+def largest_changes(first: Summary, second: Summary, pair: Pair) -> list[Change]:
+    """The examples on which `first` gains most over `second`, and then those on which it loses most."""
+    changes = []
+    for gains in (pair.differences, -pair.differences):
+        for at in np.argsort(-gains, kind="stable")[:_CHANGES_EACH_WAY]:
+            example = pair.ids[at]
+            if gains[at] > 1e-9:
+                changes.append(Change(example, *(one.outcomes[example].reward or 0.0 for one in (first, second))))
+    return changes
+
+
 @dataclass(frozen=True)
 class Comparison:
     title: str
@@ -25,6 +51,7 @@ class Comparison:
     notes: list[str]
     tables: list[Table]
     flipped: dict[str, dict[str, list[str]]]  # by pair: the examples that only one of the two passes
+    changes: dict[str, list[Change]]  # by pair, in the order of `ranking.pairs`
     ranking: Ranking
     labels: dict[Summary, str]
 
@@ -89,23 +116,26 @@ def _compare(summaries: Sequence[Summary], detail: str) -> Comparison:
             "pass@1": standing.passed,
             "api_errors": summary.counts["api_error"],
             "coverage": standing.coverage,
+            "marks": "; ".join(marks_of(summary)),
         }
         if standing.coverage < LOW_COVERAGE:
             notes.append(f"{named[summary]}: Low coverage. It scored only {standing.coverage:.0%} of the examples.")
     differences: dict[str, dict[str, Cell]] = {}
-    flipped = {}
+    flipped, changes = {}, {}
     for (first, second), (pair, judgement) in ranking.pairs.items():
         key = f"{keys[first]} vs {keys[second]}"
         flipped[key] = _flips(first, second, pair)
+        label = f"{named[first]} vs {named[second]}"
         counts = {side: len(examples) for side, examples in flipped[key].items()}
-        differences[key] = {"label": f"{named[first]} vs {named[second]}", **vars(judgement), **counts}
+        differences[key] = {"label": label, "difference": pair.difference, **vars(judgement), **counts}
+        changes[key] = largest_changes(first, second, pair)
     note = f"On {len(ranking.examples):,} examples. For the rank, a rollout that failed or is missing counts as 0."
     tables = [
         Table("leaderboard", "Leaderboard", leaderboard, note),
         Table("differences", "Differences in reward", differences, _DIFFERENCES_NOTE),
     ]
     data = f"{summaries[0].benchmark.name}, {summaries[0].data}"
-    return Comparison(with_detail(data, detail), data, notes, tables, flipped, ranking, named)
+    return Comparison(with_detail(data, detail), data, notes, tables, flipped, changes, ranking, named)
 
 
 def _comparable_groups(summaries: Sequence[Summary]) -> list[list[Summary]]:

@@ -157,7 +157,7 @@ def _judge_entries(matched: Sequence[tuple[ReferenceEntry, Summary]], margin: fl
                 reason,
                 before=float(before.mean()),
                 now=float(now.mean()),
-                change=judgement.difference,
+                change=pair.difference,
                 p_value=judgement.p_value,
                 p_adjusted=judgement.p_adjusted,
                 smallest_caught_drop=smallest_caught_drop(before, pair.differences, ALPHA / len(pairs), margin),

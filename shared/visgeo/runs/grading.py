@@ -43,12 +43,21 @@ def up_to_date(saved: Rollout) -> Rollout:
             benchmark.score("", rollout.truth, **rollout.options)  # raises for bad truth or options
         except VisgeoError as error:
             raise VisgeoError(f"{error} Restore the file as it was written.") from None
-        if problem := missing_fact(rollout):
+        if problem := _missing_fact(rollout):
             raise VisgeoError(f"{problem} Restore the file as it was written.")
     return rollout
 
 
-def missing_fact(rollout: Rollout) -> str | None:
+def is_viewable(rollout: Rollout) -> bool:
+    """Whether a view can show a failed `rollout`. One that timed out before its question was made has no truth."""
+    try:
+        find(rollout.provenance.environment).score("", rollout.truth, **rollout.options)
+    except VisgeoError:
+        return False
+    return _missing_fact(rollout) is None
+
+
+def _missing_fact(rollout: Rollout) -> str | None:
     """What `rollout` lacks of that which its environment's view reads, if anything."""
     needs = find(rollout.provenance.environment).view.needs
     try:

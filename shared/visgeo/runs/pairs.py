@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,10 @@ class Pair:
     at_worst: Floats
     at_best: Floats
 
+    @cached_property
+    def difference(self) -> Estimate | None:
+        return paired_difference(self.differences)[0] if self.ids else None
+
     @classmethod
     def of(cls, first: Outcomes, second: Outcomes) -> "Pair":
         ids, differences, at_worst, at_best = [], [], [], []
@@ -55,29 +60,29 @@ class Pair:
 
 @dataclass(frozen=True)
 class Judgement:
-    difference: Estimate | None
     p_value: float
     p_adjusted: float
     verdict: str
 
 
-def _p_of_gain(differences: Floats) -> float:
-    return p_of_gain(differences) if len(differences) else 1.0
+def _p_value(gain: Floats, loss: Floats) -> float:
+    """The p-value of the first run being better by `gain`, or worse by `loss`, whichever holds."""
+    return min((p_of_gain(side) for side in (gain, -loss) if side.sum() > 0), default=1.0)
 
 
 def judge(pairs: Sequence[Pair]) -> list[Judgement]:
     """A verdict on each of `pairs`, such that the chance of any false "real" among them is at most 5%."""
-    tests = [paired_difference(pair.differences) if pair.ids else (None, 1.0) for pair in pairs]
-    adjusted = holm([p_value for _, p_value in tests])
+    p_values = [_p_value(pair.differences, pair.differences) for pair in pairs]
+    adjusted = holm(p_values)
     # The failed rollouts can be filled in so as to weaken a difference most, or to strengthen it most.
-    weakest = holm([min(_p_of_gain(pair.at_worst), _p_of_gain(-pair.at_best)) for pair in pairs])
-    strongest = holm([min(_p_of_gain(pair.at_best), _p_of_gain(-pair.at_worst)) for pair in pairs])
+    weakest = holm([_p_value(pair.at_worst, pair.at_best) for pair in pairs])
+    strongest = holm([_p_value(pair.at_best, pair.at_worst) for pair in pairs])
     judgements = []
-    for index, (difference, p_value) in enumerate(tests):
+    for index, pair in enumerate(pairs):
         verdict = NO_VERDICT
         if weakest[index] < ALPHA and adjusted[index] < ALPHA:
             verdict = REAL
-        elif strongest[index] >= ALPHA and difference is not None:
+        elif strongest[index] >= ALPHA and pair.ids:
             verdict = WITHIN_NOISE
-        judgements.append(Judgement(difference, p_value, adjusted[index], verdict))
+        judgements.append(Judgement(p_values[index], adjusted[index], verdict))
     return judgements

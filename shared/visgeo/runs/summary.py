@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 import zlib
 from array import array
 from collections import Counter
@@ -16,11 +17,13 @@ from visgeo.benchmark import find
 from visgeo.errors import VisgeoError, log
 from visgeo.estimates import Estimate, Rows, estimate, pass_at
 from visgeo.rollouts import STATUSES, Blind, Rollout
-from visgeo.runs import floors, identity
-from visgeo.runs.grading import missing_fact, up_to_date
+from visgeo.runs import floors, groups, identity
+from visgeo.runs.grading import is_viewable, up_to_date
 from visgeo.runs.pairs import Outcome
 from visgeo.runs.reading import Run
 from visgeo.view import Block, Hint, Table
+
+_PASS_AT_K = "pass@k is the chance that at least one of k rollouts passes. A rollout passes if it is wholly right."
 
 
 class _Columns:
@@ -59,6 +62,9 @@ class Summary:
         # One value for each rollout, scored or not.
         self.positions = array("q")
         self.statuses = array("b")
+        self.categories: list[tuple[str, ...]] = []
+        self._category_sets: dict[tuple[str, ...], tuple[str, ...]] = {}  # so that equal ones are kept once
+        self._seconds = array("d")
         self._example = array("q")
         self._columns = _Columns()
         self._truth_hashes = array("L")
@@ -74,11 +80,16 @@ class Summary:
         self.statuses.append(STATUSES.index(rollout.status))
         self.tokens["input"] += rollout.input_tokens
         self.tokens["output"] += rollout.output_tokens
+        is_whole = rollout.error is None or is_viewable(rollout)
+        categories = tuple(self.view.categories(rollout)) if is_whole else ()
+        self.categories.append(self._category_sets.setdefault(categories, categories))
         if rollout.error is not None:
             self.failures[rollout.id] += 1
-            if missing_fact(rollout) is None:
+            if is_whole:
                 self.view.note_failure(rollout)
             return
+        if rollout.completion.seconds is not None:
+            self._seconds.append(rollout.completion.seconds)
         if not self._example:
             self.provenance, self.score_options = rollout.provenance, rollout.score_options
         self._arguments_vary |= rollout.provenance.arguments != self.provenance.arguments
@@ -89,7 +100,8 @@ class Summary:
         self._example.append(self.example_ids[rollout.id])
         self.metrics |= dict.fromkeys(rollout.scores)
         rollout = self._with_every_metric(rollout)
-        self._columns.append(rollout.scores | self.view.measure(rollout))
+        facts = {groups.column_of(fact): sys.intern(str(rollout.facts.get(fact, ""))) for fact in groups.GROUPING_FACTS}
+        self._columns.append(rollout.scores | self.view.measure(rollout) | facts)
 
     @cached_property
     def _needed_metrics(self) -> set[str]:
@@ -158,6 +170,19 @@ class Summary:
         statuses = Counter(self.statuses)
         by_status = {name: statuses[index] for index, name in enumerate(STATUSES)}
         return {"rollouts": len(self.statuses), "examples": len(self.example_ids), **by_status}
+
+    @cached_property
+    def by_fact(self) -> dict[str, dict[str, groups.Group]]:
+        """The figures by each grouping fact, and then by its value."""
+        facts = groups.GROUPING_FACTS if self._example else {}
+        return {fact: groups.groups_by(fact, self.rows, self.passed) for fact in facts}
+
+    @property
+    def per_rollout(self) -> dict[str, float | None]:
+        """The mean tokens and the median seconds of a scored rollout, where the run tells them."""
+        scored = len(self._example)
+        means = {f"{name}_tokens": count / scored if count and scored else None for name, count in self.tokens.items()}
+        return means | {"seconds": float(np.median(self._seconds)) if self._seconds else None}
 
     @property
     def data(self) -> str:
@@ -234,7 +259,10 @@ class Summary:
         note = "Means over examples, with 95% intervals clustered by example."
         return [
             Table.of_values("metrics", "Metrics", self.metric_estimates, note),
-            Table.of_values("pass_at_k", "pass@k", at_k, f"A rollout passes if its {self.benchmark.pass_metric} is 1."),
+            Table.of_values(
+                "pass_at_k", "pass@k", at_k, f"{_PASS_AT_K} Here that means that its {self.benchmark.pass_metric} is 1."
+            ),
+            *(groups.table_of(fact, found) for fact, found in self.by_fact.items() if len(found) > 1),
             *map(self._marked_if_new, self.view.blocks(rows)),
         ]
 

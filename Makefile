@@ -5,7 +5,7 @@ RUN = $(UV) run --frozen
 # One of core, curvebench_hard, blind_cartographer and object_detection_vl, to test only that part.
 PART ?=
 
-.PHONY: setup demo test test-all test-real gate lint bench fuzz
+.PHONY: setup setup-real demo test test-all test-real gate transfer learn learn-vision dist lint bench fuzz
 
 .tools/bin/uv:
 	$(PYTHON) -m venv .tools
@@ -33,11 +33,37 @@ gate: setup
 
 # By pip, in a venv of its own, so that the workspace never holds torch. TORCH can name a CPU build.
 TORCH ?= torch==2.13.0
-test-real:
+setup-real:
 	test -d .venv-real || $(PYTHON) -m venv .venv-real
 	.venv-real/bin/pip install --quiet $(TORCH)
-	.venv-real/bin/pip install --quiet ".[local,trl]" hypothesis num2words pytest
+	.venv-real/bin/pip install --quiet ".[local,trl]" hypothesis num2words peft pytest
+
+test-real: setup-real
 	.venv-real/bin/pytest -m real -s tests/real
+
+# FOLDERS are datasets of labelled drawings. FLAGS="--help" lists the other choices.
+transfer: setup-real
+	.venv-real/bin/python -m benchmarks.transfer $(FOLDERS) $(FLAGS)
+
+# The recipes of docs/learning.md. HOLDOUT=blocks holds out whole regions.
+HOLDOUT ?= cells
+learn: setup-real
+	rm -rf outputs/learn-$(HOLDOUT)
+	PATH="$(abspath .venv-real/bin):$$PATH" sh recipes/geography.sh outputs/learn-$(HOLDOUT) $(HOLDOUT)
+
+learn-vision: setup-real
+	rm -rf outputs/learn-vision
+	PATH="$(abspath .venv-real/bin):$$PATH" sh recipes/vision.sh outputs/learn-vision
+
+# A wheel, a source archive and a folder for each environment, all with the core inside.
+DIST ?= dist
+dist: $(filter .tools/bin/uv,$(UV))
+	for folder in environments/*; do \
+	  name=$$(basename $$folder | tr - _); \
+	  rm -rf $(DIST)/$$name $(DIST)/$$name[-_]*; mkdir -p $(DIST)/$$name; \
+	  $(UV) build --quiet $$folder --out-dir $(DIST) || exit 1; \
+	  tar -xzf $(DIST)/$$name*.tar.gz -C $(DIST)/$$name --strip-components 1 --exclude PKG-INFO || exit 1; \
+	done
 
 lint: setup
 	$(RUN) ruff check .

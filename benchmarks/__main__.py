@@ -4,13 +4,13 @@ import logging
 import os
 import sys
 
-from benchmarks import commands, data, rollouts, scale, scoring
+from benchmarks import commands, data, limits, rollouts, scale, scoring
 
 BENCHMARKS = (
     *(scoring.curves, scoring.slow_trees, scoring.boxes, scoring.worst_replies),
     *(data.first_example, data.land_mask, data.drawing, rollouts.rollouts),
     *(commands.speed, commands.drawing_ahead, commands.storage),
-    *(scale.export, scale.loading, scale.scoring, scale.report),
+    *(scale.export, scale.loading, scale.scoring, scale.report, limits.limits),
 )
 
 

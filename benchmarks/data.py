@@ -1,8 +1,9 @@
 import io
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -11,8 +12,11 @@ from scipy import ndimage
 import curvebench_hard
 from benchmarks.measure import Row, against, in_new_process, once, per_call
 from curvebench_hard import generator
+from object_detection_vl.generator import looks
 from tests.support import data
 from visgeo import images
+from visgeo.benchmark import find
+from visgeo.images import as_seen
 
 _GRID = "import numpy as np\nlats, lons = np.meshgrid(np.arange(89.5, -90, -1), np.arange(-179.5, 180))\n"
 
@@ -50,18 +54,24 @@ def land_mask() -> Iterator[Row]:
     )
 
 
+def _drawing_row(work: str, draws: list[Callable[[], Any]]) -> Row:
+    pictures = [as_seen(draw()) for draw in draws]
+    ready = [(np.asarray(picture.convert("L")) > 127, picture) for picture in pictures]
+
+    def floor() -> None:
+        for paper, picture in ready:
+            ndimage.label(paper)
+            picture.save(io.BytesIO(), "PNG")
+
+    ours, peer = (time / len(draws) for time in per_call(lambda: [draw() for draw in draws], floor))
+    return Row(f"{work}: time over label + PNG", ours / peer, "<= 5", against(ours, peer))
+
+
 def drawing() -> Iterator[Row]:
-    for category in generator.PUBLISHED_SIZES:
-        keys = [(0, "eval", category, 3, number) for number in range(6)]
-        pictures = [generator.draw(key) for key in keys]
-        ready = [(np.asarray(picture) > 127, picture.convert("RGB")) for picture in pictures]
-
-        def floor(ready: list = ready) -> None:
-            for paper, picture in ready:
-                ndimage.label(paper)
-                picture.save(io.BytesIO(), "PNG")
-
-        ours, peer = per_call(partial(lambda keys: [generator.draw(key) for key in keys], keys), floor)
-        yield Row(
-            f"Draw and prove, {category}: time over label + PNG", ours / peer, "<= 5", against(ours / 6, peer / 6)
-        )
+    for look in generator.LOOKS:
+        for category in generator.PUBLISHED_SIZES:
+            draws = [partial(generator.draw, (0, "eval", category, 3, number), look=look) for number in range(4)]
+            yield _drawing_row(f"Draw and prove, {look} {category}", draws)
+    for look in looks.SHARES:
+        examples = find("object-detection-vl").examples(source="builtin", look=look, size=8)
+        yield _drawing_row(f"Draw an elevation, {look}", [example.question.picture for example in examples])

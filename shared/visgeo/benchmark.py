@@ -11,8 +11,8 @@ from PIL import Image
 
 from visgeo import exported
 from visgeo.config import Config, Role
-from visgeo.errors import Problems, VisgeoError, log, suggestion
-from visgeo.examples import Data, Example, Examples, Split
+from visgeo.errors import Problems, VisgeoError, brief, log, suggestion
+from visgeo.examples import Data, Example, Examples, Split, Teacher
 from visgeo.inputs.exports import is_export
 from visgeo.inputs.sources import HubUnavailable
 from visgeo.rollouts import Blind, Provenance, without_open_reasoning
@@ -55,6 +55,8 @@ class Benchmark:
     read_logprobs: Callable[[Sequence[Mapping[str, Any]], Options], dict[str, float]] | None = None
     forced_choice: ForcedChoice | None = None
     published: Options | None = field(default=None, compare=False)
+    answer: Callable[[Any, Options], str] | None = None
+    trace: Callable[[Example], str] | None = None
 
     def open(self, arguments: Options, problems: Problems | None = None) -> "Loaded":
         """Checks `arguments` and finds the data. Warnings go to `problems` or, without it, to the log."""
@@ -83,7 +85,7 @@ class Benchmark:
         try:
             return self._open(config.replace(source="hub"), problems)
         except HubUnavailable as error:
-            if config.model_fields_set & {"dataset_repo_id", "revision"}:
+            if config.model_fields_set & {"dataset_repo_id", "dataset_config", "revision"}:
                 raise
             builtin = config.replace(source="builtin")
             data = self.load(builtin, problems)
@@ -113,7 +115,11 @@ class Benchmark:
         return Blind(reply=blind.reply, reward=scores["reward"])
 
     def examples(self, subset: str = "eval", **arguments: Any) -> Examples:
-        return self.open(arguments).examples(subset)
+        return self.open_for(subset, arguments).examples(subset)
+
+    def open_for(self, subset: str, arguments: Options) -> "Loaded":
+        """As `open`, for callers that take `subset` apart from the other `arguments`. Any `ids` are of that subset."""
+        return self.open({**arguments, "subset": subset} if arguments.get("ids") else arguments)
 
 
 @dataclass(frozen=True)
@@ -143,10 +149,26 @@ class Loaded:
     def _train(self) -> Split:
         return self.data.train()
 
+    def _whole(self, subset: str) -> Split:
+        return self.data.eval if subset == "eval" else self._train
+
+    @cached_property
+    def _with_ids(self) -> Split:
+        ids, subset = list(dict.fromkeys(self.config.ids or ())), self.config.subset
+        whole = self._whole(subset)
+        found = whole.positions(ids)
+        if unknown := [name for name in ids if name not in found]:
+            sample = f" Its ids look like {whole.id_at(0)!r}." if whole.count else ""
+            raise VisgeoError(
+                f"The {subset} set of {self.benchmark.name} lacks {len(unknown):,} of the ids, such as "
+                f"{brief(unknown[0])}. Give the subset and the arguments of the run that they came from.{sample}"
+            )
+        return whole.select([found[name] for name in ids])
+
     def examples(self, subset: str = "eval") -> Examples:
         if subset not in SUBSETS:
             raise VisgeoError(f"Bad argument subset={subset!r}. {suggestion(str(subset), SUBSETS)}")
-        split = self.data.eval if subset == "eval" else self._train
+        split = self._with_ids if self.config.ids and subset == self.config.subset else self._whole(subset)
         info = {
             "environment": self.benchmark.name,
             "subset": subset,
@@ -157,12 +179,14 @@ class Loaded:
             "fallback": self.data.fallback,
             "scoring_version": self.benchmark.scoring_version,
         }
-        return Examples(split, self.config, info)[: self.config.limit(subset)]
+        teacher = Teacher(self.benchmark.answer or self.benchmark.true_reply, self.benchmark.trace)
+        return Examples(split, self.config, info, teacher)[: self.config.limit(subset)]
 
     def nonempty(self, subset: str) -> Examples:
         examples = self.examples(subset)
         if not examples:
-            dividing = ", ".join(dict.fromkeys(self.config.having(Role.SELECTS, Role.LIMITS_TRAIN)))
+            names = dict.fromkeys(self.config.having(Role.SELECTS, Role.LIMITS_TRAIN))
+            dividing = ", ".join(name for name in names if name != "ids")
             raise VisgeoError(
                 f"{self.benchmark.name} has no {subset} examples with these arguments. Use a source that has "
                 f"both subsets, or check the arguments that divide it: {dividing}."

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from enum import Enum
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
@@ -48,6 +48,7 @@ class Config(BaseModel):
         "auto", min_length=1, description='"auto", "hub", "builtin" or a path'
     )
     dataset_repo_id: Annotated[str | None, Role.SOURCE] = Field(None, description="Hub dataset to load")
+    dataset_config: Annotated[str | None, Role.SOURCE] = Field(None, description="Config of a dataset that has several")
     revision: Annotated[str | None, Role.SOURCE] = Field(None, description="Branch, tag or commit of the hub dataset")
     size: Annotated[int | None, Role.LIMITS_TRAIN, Role.NOT_IN_ROWS] = Field(
         None, ge=1, description="At most this many examples"
@@ -56,6 +57,12 @@ class Config(BaseModel):
         None, ge=0, description="Train examples, in place of `size`; a generator makes 10,000 by default"
     )
     seed: Annotated[int, Role.SELECTS] = Field(0, description="Seeds generators, splits and order")
+    subset: Annotated[Literal["eval", "train"], Role.NOT_IN_ROWS] = Field(
+        "eval", description='Which examples a run asks: "eval" or "train"'
+    )
+    ids: Annotated[list[str] | None, Role.SELECTS, Role.LIMITS_TRAIN, Role.NOT_IN_ROWS] = Field(
+        None, min_length=1, description="Ask only the examples of the subset that have these ids"
+    )
     system_prompt: Annotated[str | None, Role.NOT_IN_ROWS] = Field(None, description="System message to send first")
     starts_in_think: Annotated[bool, Role.SCORE, Role.NOT_IN_ROWS] = Field(
         False, description="The chat template opens <think> itself"
@@ -127,6 +134,8 @@ class Config(BaseModel):
             raise ValueError(
                 f"dataset_repo_id and revision name hub data, but source is {self.source!r}. Give only one."
             )
+        if self.source == "builtin" and self.dataset_config:
+            raise ValueError('dataset_config names a part of a dataset, but source is "builtin". Give only one.')
         return self
 
     @property
@@ -161,6 +170,8 @@ Config._collect_roles()
 class GeneratorConfig(Config):
     """Adds the arguments of a generator with levels of difficulty."""
 
+    GENERATOR_ARGUMENTS: ClassVar[tuple[str, ...]] = ("difficulty",)
+
     difficulty: int | list[int] | dict[str, float] = Field(
         3, description='Generator level 1 to 5, a range such as [1, 3], or weights such as {"1": 3, "4": 1}'
     )
@@ -187,8 +198,9 @@ class GeneratorConfig(Config):
         return self
 
     def warn_of_unused_difficulty(self, problems: Problems) -> None:
-        if "difficulty" in self.model_fields_set:
-            problems.warn("", 'difficulty only shapes generated examples. To evaluate on those, set source="builtin".')
+        for name in self.GENERATOR_ARGUMENTS:
+            if name in self.model_fields_set:
+                problems.warn("", f'{name} only shapes generated examples. To evaluate on those, set source="builtin".')
 
     def generator_variant(self) -> dict[str, Any]:
         return {"seed": self.seed, "difficulty": self.difficulty}
@@ -199,6 +211,9 @@ class GeneratorConfig(Config):
             return dict(sorted(levels.items()))
         low, high = self.difficulty if isinstance(self.difficulty, list) else [self.difficulty] * 2
         return dict.fromkeys(range(low, min(high, low + len(LEVELS)) + 1), 1.0)
+
+    def highest_level(self) -> int:
+        return max(level for level, weight in self.level_weights().items() if weight)
 
     def level_at(self, subset: str, index: int, count: int) -> int:
         """The difficulty of one of `count` generated examples."""

@@ -21,6 +21,10 @@ class VisgeoError(ValueError):
         super().__init__(printable(message))
 
 
+class MissingFile(VisgeoError):
+    """An annotation names a file that is not there."""
+
+
 def printable(text: object) -> str:
     """`text` on one line, with nothing that a terminal would obey."""
     return _UNPRINTABLE.sub(lambda match: repr(match[0])[1:-1], str(text))
@@ -47,6 +51,8 @@ def suggestion(name: str, choices: Iterable[str]) -> str:
 class Problem:
     where: str
     message: str
+    split: str | None = None  # of the dataset, if the problem concerns only one
+    is_missing_file: bool = False
 
     def __str__(self) -> str:
         return printable(f"{self.where}: {self.message}" if self.where else self.message)
@@ -58,9 +64,32 @@ class Problems:
     def __init__(self) -> None:
         self.errors: list[Problem] = []
         self.warnings: list[Problem] = []
+        self.deferred: list[Problem] = []  # errors in splits that are not evaluated
+        self._split: str | None = None
+        self._needed_split: str | None = None
 
     def error(self, where: object, message: str) -> None:
-        self.errors.append(Problem(str(where), message))
+        self._add(Problem(str(where), message, self._split))
+
+    def _add(self, error: Problem) -> None:
+        can_wait = self._needed_split is not None and error.split not in (None, self._needed_split)
+        (self.deferred if can_wait else self.errors).append(error)
+
+    @contextmanager
+    def within(self, split: str | None) -> Iterator[None]:
+        """Errors in the block concern only this `split`."""
+        outer, self._split = self._split, split
+        try:
+            yield
+        finally:
+            self._split = outer
+
+    def need_only(self, split: str) -> None:
+        """Defers the errors of all other splits, both those found so far and those to come."""
+        self._needed_split = split
+        found, self.errors = self.errors, []
+        for error in found:
+            self._add(error)
 
     def warn(self, where: object, message: str) -> None:
         self.warnings.append(Problem(str(where), message))
@@ -71,14 +100,36 @@ class Problems:
         try:
             yield
         except VisgeoError as error:
-            self.error(where, str(error))
+            self._add(Problem(str(where), str(error), self._split, isinstance(error, MissingFile)))
+
+    @contextmanager
+    def catching_logged(self) -> Iterator[None]:
+        """Records the warnings that are logged in the block, as when a picture is opened, in place of showing them."""
+
+        def record(entry: logging.LogRecord) -> bool:
+            self.warn("", entry.getMessage())
+            return False
+
+        log.addFilter(record)
+        try:
+            yield
+        finally:
+            log.removeFilter(record)
 
     def raise_errors(self) -> None:
         if self.errors:
             more = len(self.errors) - 1
             raise SourceError(f"{self.errors[0]}" + (f" (`visgeo check` lists {more} more)" if more else ""))
 
+    def raise_deferred(self, split: str) -> None:
+        """Raises the first error of `split`, now that it is needed."""
+        for error in self.deferred:
+            if error.split == split:
+                raise VisgeoError(str(error))
+
     def log_warnings(self) -> None:
+        if self.deferred:
+            log.warning("A split that is not evaluated has errors, which `visgeo check` lists: %s", self.deferred[0])
         places = defaultdict(list)
         for problem in self.warnings:
             places[problem.message].append(problem)

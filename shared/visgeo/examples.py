@@ -1,7 +1,7 @@
 """Examples, and where they came from. Nothing is read or drawn until it is asked for."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, overload
 
@@ -38,6 +38,7 @@ class Question:
     picture: Callable[[], Image.Image | bytes] | None = None  # bytes are sent as they are
     score_options: Callable[[], dict[str, Any]] = dict  # those that differ between examples
     fields: Callable[[], dict[str, Any]] | None = None  # for a user's prompt; without them, `text` is final
+    scene: Any = None  # what a generator knows of the picture, for a worked trace
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,16 @@ class Split:
             id_at=lambda index: self.id_at(int(indices[index])),
             question_at=lambda index: self.question_at(int(indices[index])),
         )
+
+    def positions(self, ids: Collection[str]) -> dict[str, int]:
+        """Where each of `ids` stands. Those that the split lacks are left out."""
+        wanted, found = set(ids), {}
+        for index in range(self.count):
+            if (name := self.id_at(index)) in wanted:
+                found[name] = index
+                if len(found) == len(wanted):
+                    break
+        return found
 
 
 @dataclass(frozen=True)
@@ -129,6 +140,20 @@ class Example:
         return {"id": self.id, **self._examples.info, **facts, "score_options": self.score_options}
 
     @property
+    def answer(self) -> str:
+        """The right reply, as a model should write it."""
+        reply = self._examples.teacher.answer(self.truth, self.score_options)
+        return "</think>" + reply if self._examples.config.starts_in_think else reply
+
+    @property
+    def worked_answer(self) -> str:
+        """`answer` after a short trace in `<think>`, where there is anything to work out."""
+        teacher = self._examples.teacher
+        if teacher.trace is None:
+            return self.answer
+        return f"<think>\n{teacher.trace(self)}\n</think>\n{teacher.answer(self.truth, self.score_options)}"
+
+    @property
     def image_first(self) -> bool:
         """Whether the picture stands before the text."""
         config = self._examples.config
@@ -176,6 +201,18 @@ class Example:
             raise VisgeoError(f"Example {self.id} of {self._examples.split.origin.dataset}: {error}") from None
 
 
+def _no_answer(truth: Any, options: Mapping[str, Any]) -> str:
+    raise VisgeoError("These examples belong to no benchmark, so they have no answer. Get them from `examples()`.")
+
+
+@dataclass(frozen=True)
+class Teacher:
+    """How a benchmark writes the replies that a model should learn."""
+
+    answer: Callable[[Any, Mapping[str, Any]], str] = _no_answer
+    trace: Callable[[Example], str] | None = None
+
+
 @dataclass(frozen=True, repr=False)
 class Examples(Sequence[Example]):
     """A lazy sequence. `info` is what all its examples have in common."""
@@ -183,6 +220,7 @@ class Examples(Sequence[Example]):
     split: Split
     config: Config
     info: dict[str, Any]
+    teacher: Teacher = field(default_factory=Teacher, compare=False)
 
     def __repr__(self) -> str:
         return f"<{len(self)} examples of {self.split.origin.dataset}>"

@@ -9,17 +9,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageFile
 
+from visgeo import depth
 from visgeo.errors import VisgeoError, first_line
 
 MAX_PIXELS = 100_000_000
 MAX_ENCODED_BYTES = 3_500_000
+LONGEST_SENT_SIDE = 8000  # Anthropic refuses a longer one
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".jfif", ".webp", ".bmp", ".gif", ".avif", ".tif", ".tiff"})
 
 Size = tuple[int, int]
 ImageSource = Image.Image | bytes | Path | str
 
+_LARGE_PIXELS = 16_000_000
 # Leaves out formats that Pillow hands to other programs, such as EPS.
 _FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "AVIF", "TIFF", "PPM")
 _TURN_UPRIGHT = {
@@ -39,6 +42,7 @@ class Header:
 
     stored_size: Size
     orientation: int
+    is_deep: bool = False  # it has 16 bits or more a channel
 
     @property
     def size(self) -> Size:
@@ -91,35 +95,71 @@ def _orientation(image: Image.Image) -> int:
     return orientation if orientation in _TURN_UPRIGHT else 1
 
 
+def _is_deep_colour(image: Image.Image) -> bool:
+    """Of such a PNG, Pillow keeps only the high byte of each value."""
+    return any(tile.args in ("RGB;16B", "RGBA;16B") for tile in getattr(image, "tile", ()))
+
+
 def read_header(source: ImageSource) -> Header:
     with _opened(source) as image:
-        return Header(image.size, _orientation(image))
+        return Header(image.size, _orientation(image), image.mode.startswith("I") or _is_deep_colour(image))
 
 
-def _to_eight_bits(image: Image.Image) -> Image.Image:
-    """Pillow's own conversion clips at 255, which turns a 16-bit picture white."""
-    values = np.nan_to_num(np.asarray(image, dtype=np.float32))
-    peak = float(values.max(initial=0))
-    if image.mode.startswith("I;16") or peak > 255:
-        white = max(65535.0, peak)
-    else:
-        white = 1.0 if image.mode == "F" and peak <= 1 else 255.0
-    if isinstance(clear := image.info.get("transparency"), int):
-        values = np.where(values == clear, white, values)
-    return Image.fromarray(np.rint(np.clip(values * (255 / white), 0, 255)).astype(np.uint8))
+def _colour_white(image: Image.Image) -> int:
+    high_byte = max(int(np.asarray(strip)[..., :3].max()) for _, strip in depth.strips(image))
+    return 2 ** depth.bits_for(256 * high_byte) - 1
+
+
+def note_on_depth(source: bytes | Path) -> str | None:
+    """A warning, if `source` is a file of 16 bits that uses fewer, and so is brightened."""
+    with _opened(source) as image:
+        if _is_deep_colour(image):
+            white = _colour_white(image)
+        else:
+            white = round(depth.white_of(image)) if image.mode.startswith("I") else 255
+    if not 255 < white < 65535:
+        return None
+    return f"the picture uses only {white.bit_length()} of its 16 bits, so it is scaled to make {white:,} white."
+
+
+def _brightened(source: ImageSource, high: Image.Image) -> Image.Image:
+    """A colour PNG of 16 bits, with its low bytes read too if it leaves its highest bits unused."""
+    white = _colour_white(high)
+    if white == 65535 or isinstance(source, Image.Image):
+        return high
+    with _opened(source) as low:
+        assert isinstance(low, ImageFile.ImageFile)
+        low.tile = [tile._replace(args=f"{low.mode};16L") for tile in low.tile]
+        for (top, upper), (_, lower) in zip(depth.strips(high), depth.strips(low), strict=True):
+            values = np.asarray(upper) * np.float32(256) + np.asarray(lower)
+            values[..., 3:] *= white / 65535  # opacity uses all its bits
+            high.paste(depth.scaled(values, white), (0, top))
+    return high
+
+
+def _on_white(image: Image.Image, white: float | None) -> Image.Image:
+    if white is not None:
+        image = depth.grey_in_eight_bits(image, white)
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")
 
 
 def as_seen(source: ImageSource) -> Image.Image:
     """The picture upright, in RGB, and on white where it is transparent."""
     with _opened(source) as image:
         orientation = _orientation(image)
-        if image.mode.startswith(("I", "F")):
-            image = _to_eight_bits(image)
-        if image.has_transparency_data:
-            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-        image = image.convert("RGB")
-    image.info = {}
-    return image.transpose(_TURN_UPRIGHT[orientation]) if orientation > 1 else image
+        if _is_deep_colour(image):
+            image = _brightened(source, image)
+        white = depth.white_of(image) if image.mode.startswith(("I", "F")) else None
+        if image.width * image.height <= _LARGE_PIXELS:
+            seen = _on_white(image, white)
+        else:
+            seen = Image.new("RGB", image.size)
+            for top, strip in depth.strips(image):
+                seen.paste(_on_white(strip, white), (0, top))
+    seen.info = {}
+    return seen.transpose(_TURN_UPRIGHT[orientation]) if orientation > 1 else seen
 
 
 def fit_to_patches(size: Size, max_size: int, patch_size: int) -> Size:

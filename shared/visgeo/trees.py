@@ -1,5 +1,6 @@
 """Rooted trees: building, isomorphism and graded similarity. Nothing recurses, so depth is no limit."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Sequence
 from numbers import Integral
@@ -168,3 +169,23 @@ def mean_similarity(sample: Sequence[Tree]) -> Callable[[Tree], float]:
         return sum(_similarity(own, other) for other in profiles) / len(profiles)
 
     return mean
+
+
+def shape_names(tree: Tree) -> list[str]:
+    """The `shape_name` of each node's subtree."""
+    below: list[list[str]] = [[] for _ in tree]
+    names = [""] * len(tree)
+    for node in reversed(range(len(tree))):
+        names[node] = _hashed(below[node])
+        if node:
+            below[tree[node]].append(names[node])
+    return names
+
+
+def shape_name(tree: Tree) -> str:
+    """A short text that is the same exactly for isomorphic rooted trees, in every process."""
+    return shape_names(tree)[0]
+
+
+def _hashed(names: list[str]) -> str:
+    return hashlib.blake2b("".join(sorted(names)).encode(), digest_size=8).hexdigest()

@@ -68,6 +68,16 @@ class TestRelease:
             assert record.exported(name, release / "exports" / name) == expected
 
 
+def test_the_helpers_for_reading_data_keep_their_first_names():
+    from visgeo.folders import Folder
+    from visgeo.sources import HubUnavailable, load_tables
+    from visgeo.tables import require_column
+
+    assert all(
+        one.__module__.startswith("visgeo.inputs") for one in (Folder, HubUnavailable, load_tables, require_column)
+    )
+
+
 def test_there_is_a_release():
     assert RELEASES
 

@@ -26,7 +26,7 @@ def hub(monkeypatch):
         calls.append(revision)
         return datasets.DatasetDict({name: datasets.Dataset.from_list(rows) for name, rows in tables[repo_id].items()})
 
-    monkeypatch.setattr(sources, "_hub_commit", lambda repo_id, revision: "c0ffee")
+    monkeypatch.setattr(sources.hub, "_commit", lambda repo_id, revision: "c0ffee")
     monkeypatch.setattr(datasets, "load_dataset", load_dataset)
     return calls
 
@@ -64,7 +64,8 @@ def test_named_data_is_never_replaced(name):
 
 def test_a_hub_that_never_answers_is_given_up_on(monkeypatch, caplog):
     released = threading.Event()
-    monkeypatch.setattr(sources, "HUB_TIMEOUT_SECONDS", 0.05)
+    monkeypatch.setattr(sources.hub, "CONNECT_SECONDS", 0.05)
+    monkeypatch.setattr(sources.hub, "_takes_connections", lambda endpoint: False)
     monkeypatch.setattr(HfApi, "dataset_info", lambda *_, **__: released.wait(60))
     assert curvebench_hard.examples()[0].info["fallback"]
     released.set()

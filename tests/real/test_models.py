@@ -16,6 +16,7 @@ TEXT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 # SmolLM2 boxes its answer only after examples, so this system prompt holds four turns in its chat template.
 MAP_ARGUMENTS = json.loads((ROOT / "tests/real/smollm2_map.json").read_text(encoding="utf-8"))
+ENTRY = "visgeo/blind-cartographer"
 
 
 def served(name):
@@ -97,5 +98,10 @@ def test_a_grpo_step_on_an_image_environment(tmp_path):
 def test_the_manuals_trl_recipe(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (recipe,) = [block for block in blocks(ROOT / "docs/training.md", "python") if "GRPOTrainer" in block]
-    exec(recipe, {})
+    exec(recipe, recipe_names := {})
     assert list(tmp_path.glob("grpo/checkpoint-1/*.safetensors"))
+    (logged,) = [one for one in recipe_names["trainer"].state.log_history if one["step"] == 1 and ENTRY in one]
+    report = json.loads(visgeo("report", tmp_path / "grpo/visgeo", "--json"))
+    (chart,) = [chart for chart in report["charts"] if chart["kind"] == "checkpoints"]
+    (points,) = chart["series"].values()
+    assert [point["x"] for point in points] == [0, 1] and points[1]["mean"] == logged[ENTRY]

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+import zipfile
 
 import pytest
 
@@ -113,3 +114,12 @@ def test_the_lock_is_current_and_holds_for_each_python(checkout):
         )
         assert "verifiers==0.3.1" in resolved.stdout
     assert json.dumps(">=3.11, <3.14") in (checkout / "uv.lock").read_text()
+
+
+def test_make_dist_writes_folders_that_build_alone(checkout, tmp_path):
+    run("make", "dist", f"UV={UV}", f"DIST={tmp_path / 'dist'}", cwd=checkout)
+    assert len(list(tmp_path.glob("dist/*.whl"))) == len(ENVIRONMENTS)
+    for name in (one.replace("-", "_") for one in ENVIRONMENTS):
+        run(UV, "build", "--out-dir", tmp_path / name, cwd=tmp_path / "dist" / name)
+        with zipfile.ZipFile(next(tmp_path.glob(f"{name}/*.whl"))) as wheel:
+            assert {f"{name}/_bundled/visgeo/cli.py", f"{name}_core.pth"} <= set(wheel.namelist())

@@ -5,12 +5,11 @@ import re
 import shlex
 import shutil
 import sys
-from string import Template
-from unittest import mock
 
 import numpy as np
 import pytest
 
+import blind_cartographer
 from tests.support import data
 from tests.support.commands import BIN, ROOT, run, visgeo
 from tests.support.manual import PAGES, blocks
@@ -25,27 +24,25 @@ def write_the_users_files(folder):
     data.write(folder / "my-drawings/a.png", data.circles())
     data.write(folder / "my-points.csv", "lat,lon,label\n1,2,0\n48,2,1\n")
     data.write_raster(folder / "my-cover.tif", np.array([[10, 80]], np.uint8), (0, 0, 8, 4))
+    data.write(folder / "paper-prompt.txt", "Give the tree.")
+    cells = blind_cartographer.examples(source="builtin")[:2]
+    data.write(folder / "my-replies.csv", "id,reply\n" + "".join(f'"{one.id}",{one.answer}\n' for one in cells))
 
 
-def follow(words, url):
+def follow(words):
+    """Runs a command of the manual as it is written. Only its program is taken from this process or this venv."""
     if words[0] == "make":
-        run("make", "--dry-run", *words[1:], cwd=ROOT)  # CI runs these itself
-    elif words[0] == "prime":
-        assert words[1:3] == ["eval", "run"] and "--skip-upload" in words  # it needs an account
+        run("make", "--dry-run", *words[1:], cwd=ROOT)  # CI runs these itself, or they take many minutes
+    elif "hub" in words[-1]:  # which can't be reached from here
+        visgeo(*words[3:], status=1)
     elif words[2] == "visgeo":
         visgeo(*words[3:])
     elif words[2] == "vf-eval":
-        from verifiers.scripts.eval import main
-
-        with mock.patch.object(
-            sys, "argv", [*words[2:], "-b", url, "-n", "3", "--disable-env-server", "--disable-tui"]
-        ):
-            main()
+        assert "-b" in words or "baseline" in words
+        run(BIN / "vf-eval", *words[3:])
     else:
         assert words[2] == "inspect" or "--no-push" in words
-        # The test's server speaks only chat completions.
-        more = ["-M", "responses_api=false"] if words[2] == "inspect" else []
-        run(BIN / words[2], *words[3:], *more, env=os.environ | {"OPENAI_API_KEY": "none"})
+        run(BIN / words[2], *words[3:])
 
 
 @pytest.mark.parametrize(
@@ -53,11 +50,12 @@ def follow(words, url):
 )
 def test_the_commands_of_each_page_work(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPENAI_API_KEY", "none")
     write_the_users_files(tmp_path)
-    with serve(lambda request: r"\boxed{1} <answer>[]</answer>") as server:
+    with serve(lambda request: r"\boxed{1} <answer>[]</answer>", only="/v1/chat/completions") as server:
         for line in "".join(blocks(page, "sh")).splitlines():
-            follow(shlex.split(Template(line).substitute(MODEL="test", URL=server.url), comments=True), server.url)
-    assert bool(server.requests) == ("$URL" in page.read_text())
+            follow(shlex.split(line.replace("$MODEL", "test").replace("$URL", server.url), comments=True))
+    assert bool(server.requests) == ("$URL" in "".join(blocks(page, "sh")))
     for program in blocks(page, "python"):
         if "GRPOTrainer" not in program:  # `make test-real` runs that one
             exec(program, {})

@@ -61,8 +61,11 @@ class _Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def serve(respond):
-    """`respond(request)` returns a reply's text, a whole completion, an HTTP status, or DROP."""
+def serve(respond, only=None):
+    """`respond(request)` returns a reply's text, a whole completion, an HTTP status, or DROP.
+
+    Given the `only` path that it serves, any other gets a 404.
+    """
     requests, failures = [], []
     lock = threading.Lock()
 
@@ -75,7 +78,7 @@ def serve(respond):
             with lock:
                 requests.append(request := Request(body, len(requests), self.headers["Authorization"]))
             try:
-                answer = respond(request)
+                answer = respond(request) if only in (None, self.path) else 404
             except Exception as error:
                 failures.append(error)
                 answer = 400

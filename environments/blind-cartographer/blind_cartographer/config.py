@@ -49,6 +49,9 @@ class CartographerConfig(PromptConfig):
     land_values: list[float] | None = Field(
         None, min_length=1, description="Values of your raster or labels that are land"
     )
+    land_threshold: float | None = Field(
+        None, gt=0, le=100, description="Share of land from which a cell of fractions or percentages is land; 0.5"
+    )
 
     @model_validator(mode="after")
     def _box_on_globe(self) -> Self:

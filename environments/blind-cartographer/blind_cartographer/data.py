@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from blind_cartographer import gridding, points, raster_files, rasters, splits
+from blind_cartographer import gridding, labelling, points, raster_files, rasters, splits
 from blind_cartographer.config import DEFAULT_REPO, CartographerConfig
 from blind_cartographer.grid import Places, cell_centres, within
 from blind_cartographer.mask import MASK_VERSION, is_land
@@ -48,6 +48,8 @@ def load(config: CartographerConfig, problems: Problems) -> Data:
         "resolution": None if form == "points" else config.resolution,
         "land_values": config.land_values,
         **({} if config.layer is None else {"layer": config.layer}),
+        **({} if config.land_threshold is None else {"land_threshold": config.land_threshold}),
+        **origin.variant,
     }
     origin = replace(origin, variant=variant)
     region = {"bbox": list(config.bbox)} if config.bbox else {}
@@ -90,17 +92,18 @@ def _file_origin(path: Path, files: list[Path]) -> Origin:
 
 def _table(config: CartographerConfig, path: Path | None, problems: Problems) -> tuple[Places, Origin]:
     if path is not None and not holds_tables(path):
-        return points.from_csv(path, config.land_values, problems), _file_origin(path, [path])
+        return points.from_csv(path, config.land_values, problems, config.land_threshold), _file_origin(path, [path])
     tables = load_tables(config)
     only = len(tables.splits) == 1 and "dataset_split" not in config.model_fields_set
     table = tables.get(next(iter(tables.splits)) if only else config.dataset_split)
-    return points.from_table(table, config.land_values, problems), tables.origin
+    return points.from_table(table, config.land_values, problems, config.land_threshold), tables.origin
 
 
 def _points(config: CartographerConfig, path: Path, problems: Problems) -> tuple[Places, Origin]:
     places, origin = _table(config, path, problems)
     if config.bbox:
         places = places.where(within(config.bbox, places.lats, places.lons))
+    labelling.warn_if_flipped(path, places, problems)
     # A repeat could land in both train and eval.
     _, first, same = np.unique(places.lats + 1j * places.lons, return_index=True, return_inverse=True)
     for index in np.flatnonzero(places.land != places.land[first][same]):
@@ -122,14 +125,12 @@ def _cells(config: CartographerConfig, form: str, path: Path | None, problems: P
     assert path is not None
     values = rasters.sample(path, lats, lons, config.layer)
     known = ~np.isnan(values)
-    kinds = np.unique(values[known])
-    if config.land_values is None and not set(kinds[:3]) <= {0, 1}:
-        shown = ", ".join(f"{value:g}" for value in kinds[:12])
-        raise VisgeoError(f"{path} holds values other than 0 and 1 ({shown}). List those that are land in land_values.")
-    # A float32 raster holds 0.1 as 0.10000000149.
-    land = np.isin(values.astype(np.float32), np.array(config.land_values or [1], np.float32))
-    if known.any() and len(np.unique(land[known])) == 1:
+    land, threshold = labelling.land_in(path, values, config, problems)
+    places = Places(lats, lons, land).where(known)
+    if len(np.unique(places.land)) == 1:
         problems.warn(
-            path, f"every cell is {'land' if land.any() else 'water'}. Check land_values and the nodata value."
+            path, f"every cell is {'land' if places.land.any() else 'water'}. Check land_values and the nodata value."
         )
-    return Places(lats, lons, land).where(known), _file_origin(path, raster_files.files_of(path))
+    labelling.warn_if_flipped(path, places, problems)
+    origin = _file_origin(path, raster_files.files_of(path))
+    return places, replace(origin, variant={"land_threshold": threshold} if threshold else {})

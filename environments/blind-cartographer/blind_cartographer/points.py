@@ -1,42 +1,29 @@
 """Reads latitude, longitude and label from a CSV file or a table."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from itertools import chain, islice
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice, tee
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from blind_cartographer.columns import HEMISPHERE_WORDS, Axis, Columns, find_columns, means_water
 from blind_cartographer.grid import Places, wrapped
 from visgeo.errors import Problems, VisgeoError, brief
 from visgeo.files import read_text
 from visgeo.inputs.delimited import find_header, first_cells
-from visgeo.inputs.tables import Table, class_names, column_named
+from visgeo.inputs.tables import Table, class_names, plain_name
 
-_LATITUDES = ("lat", "latitude", "lat_deg", "latitude_deg", "center_lat", "lat_center", "decimal_latitude", "y")
-_LONGITUDES = (
-    *("lon", "longitude", "lng", "long", "lon_deg", "longitude_deg"),
-    *("center_lon", "lon_center", "decimal_longitude", "x"),
-)
-_LAND_LABELS = ("is_land", "land", "land_mask", "land_label", "label", "land_or_water", "land_water", "answer")
-_WATER_LABELS = ("is_water", "water", "is_ocean", "ocean", "is_sea")
-_VAGUE_LABELS = ("labels", "truth", "ground_truth", "target", "class", "value", "mask", "surface", "type")
 _SURFACES = {"land": True, "water": False, "sea": False, "ocean": False}
 _FLAGS = dict.fromkeys(("true", "t", "yes", "wahr", "vrai"), 1.0) | dict.fromkeys(
     ("false", "f", "no", "falsch", "faux"), 0.0
 )
-_DEGREES = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*°?\s*([nsew]?)")
+_DEGREES = re.compile(r"([nsew]?)\s*([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*°?\s*([nsew]?)")
+_RANGES = {"ns": ("latitude", -90, 90), "ew": ("longitude", -180, 360)}
+_SAMPLED_ROWS = 1000
 
-Row = tuple[Any, ...]  # its number, then latitude, longitude and what may be the label, as they are written
-
-
-def _columns(names: Sequence[str]) -> tuple[str, str, list[str]] | None:
-    """The latitude, the longitude, and the columns that may be the label, likeliest first."""
-    lat, lon = column_named(names, *_LATITUDES), column_named(names, *_LONGITUDES)
-    labels = [found for name in (*_LAND_LABELS, *_WATER_LABELS, *_VAGUE_LABELS) if (found := column_named(names, name))]
-    return (lat, lon, list(dict.fromkeys(labels))) if lat and lon and labels else None
+Row = tuple[int, Mapping[int, Any] | Sequence[Any]]  # its number, and its cells by their place in the header
 
 
 def _columns_not_found(where: object, names: Sequence[str]) -> VisgeoError:
@@ -47,87 +34,123 @@ def _columns_not_found(where: object, names: Sequence[str]) -> VisgeoError:
 
 
 def _plain(cell: Any) -> str:
-    return str(cell).strip().lstrip("'").lower().replace("−", "-").replace(",", ".")
+    return "" if cell is None else str(cell).strip().lstrip("'").lower().replace("−", "-").replace(",", ".")
 
 
-def _degrees(cell: Any, name: str, hemispheres: str, low: float, high: float) -> float:
+def _letter(cell: Any) -> str:
+    text = _plain(cell)
+    return HEMISPHERE_WORDS.get(text, text)
+
+
+def _with_hemisphere(axis: Axis, hemispheres: str, sample: list[Row]) -> Axis:
+    for position in axis.maybe_hemisphere if axis.hemisphere is None else ():
+        letters = {_letter(cells[position]) for _, cells in sample} - {""}
+        if letters and letters <= set(hemispheres):
+            return axis._replace(hemisphere=position)
+    return axis
+
+
+def _degrees(cells: Any, axis: Axis, hemispheres: str) -> float:
+    cell, (name, low, high) = cells[axis.position], _RANGES[hemispheres]
+    letters = "" if axis.hemisphere is None else _letter(cells[axis.hemisphere])
     if type(cell) is float:
         value = cell
-    elif (found := _DEGREES.fullmatch(_plain(cell))) and found[2] in hemispheres:
-        value = -abs(float(found[1])) if found[2] == hemispheres[1] else float(found[1])
+    elif found := _DEGREES.fullmatch(_plain(cell)):
+        value, letters = float(found[2]), found[1] + letters + found[3]
     else:
         raise VisgeoError(f"{name} {brief(cell)} is not a number. Write decimal degrees.")
-    if not low <= value <= high:
+    if not letters:
+        value *= axis.sign
+    elif set(letters) == {hemispheres[1]}:
+        value = -abs(value)
+    elif set(letters) != {hemispheres[0]}:
+        choice = " or ".join(hemispheres.upper())
+        raise VisgeoError(f"{name} {brief(cell)} has the hemisphere {brief(letters.upper())}. Write {choice}, once.")
+    # Counting westwards may also go all the way round.
+    if not (low <= value <= high or (axis.sign < 0 and low <= -value <= high)):
         raise VisgeoError(
             f"{name} {brief(cell)} is not in [{low}, {high}]. Fix it, or check that the columns are not swapped."
         )
     return value
 
 
-def _is_land(cell: Any, means_water: bool, land_values: Sequence[float] | None) -> bool:
+def _number(cell: Any) -> float:
     text = _plain(cell)
-    if text in _SURFACES:
-        return _SURFACES[text]
     try:
-        value = _FLAGS[text] if text in _FLAGS else float(text)
+        return _FLAGS[text] if text in _FLAGS else float(text)
     except ValueError:
-        value = np.nan
+        return np.nan
+
+
+def _is_land(cell: Any, column: str, land_values: Sequence[float] | None, threshold: float | None) -> bool:
+    if (text := _plain(cell)) in _SURFACES:
+        return _SURFACES[text]
+    value = _number(cell)
+    if threshold is not None and 0 <= value <= (100 if threshold > 1 else 1):
+        return (value >= threshold) != means_water(column)
     if land_values is not None and not np.isnan(value):
         return value in land_values
     if value not in (0, 1):
-        raise VisgeoError(f"label {brief(cell)} is not 0/1, true/false or land/water. Fix it, or set land_values.")
-    return bool(value) != means_water
+        raise VisgeoError(
+            f"label {brief(cell)} in the column {brief(column)} is not 0/1, true/false or land/water. "
+            "Fix it, or set land_values or land_threshold."
+        )
+    return bool(value) != means_water(column)
 
 
-def _label_position(first: Row, land_values: Sequence[float] | None) -> int:
-    """A column named `Land` may hold countries, so the first whose value reads as a label is taken."""
-    for position, cell in enumerate(first[3:]):
-        with suppress(VisgeoError):
-            _is_land(cell, False, land_values)
-            return position
-    return 0
+def _label_position(names: Sequence[str], columns: Columns, sample: list[Row], problems: Problems) -> int:
+    """The name decides. But `Land` is German for country, so it gives way if none of its cells is a label."""
+    first, *others = columns.labels
+    if not others or plain_name(names[first]) != "land":
+        return first
+    if any(_plain(cells[first]) in _SURFACES or not np.isnan(_number(cells[first])) for _, cells in sample):
+        return first
+    problems.warn("", f"The column {names[first]!r} holds no label, so {names[others[0]]!r} is used.")
+    return others[0]
 
 
 def _places(
     rows: Iterator[Row],
-    columns: tuple[str, str, list[str]],
+    sample: list[Row],
+    names: Sequence[str],
+    columns: Columns,
     where: Callable[[int], str],
-    land_values: Sequence[float] | None,
+    land: tuple[Sequence[float] | None, float | None],
     problems: Problems,
 ) -> Places:
-    first = list(islice(rows, 1))
-    position = _label_position(first[0], land_values) if first else 0
-    means_water = column_named([columns[2][position]], *_WATER_LABELS) is not None
-    # A header such as `Longitude (°W)` counts the other way.
-    north, east = (-1 if re.search(r"[(\[°]\s*[SW]\s*[)\]]", name) else 1 for name in columns[:2])
-    labels: dict[Any, bool] = {}
-    lats, lons, land = [], [], []
-    for number, lat, lon, *cells in chain(first, rows):
-        cell = cells[position]
+    lat, lon = _with_hemisphere(columns.lat, "ns", sample), _with_hemisphere(columns.lon, "ew", sample)
+    position = _label_position(names, columns, sample, problems)
+    known: dict[str, bool] = {}
+    lats, lons, labels = [], [], []
+    for number, cells in rows:
         try:
-            place = _degrees(lat, "latitude", "ns", -90, 90), _degrees(lon, "longitude", "ew", -180, 360)
-            if (key := str(cell)) not in labels:
-                labels[key] = _is_land(cell, means_water, land_values)
+            place = _degrees(cells, lat, "ns"), _degrees(cells, lon, "ew")
+            if (key := str(cells[position])) not in known:
+                known[key] = _is_land(cells[position], names[position], *land)
         except VisgeoError as error:
             problems.error(where(number), str(error))
         else:
             lats.append(place[0])
             lons.append(place[1])
-            land.append(labels[key])
+            labels.append(known[key])
     problems.raise_errors()
     if not lats:
         raise VisgeoError(f"{where(0)}: there are no points. Add rows under the header.")
-    return Places(north * np.array(lats) + 0.0, wrapped(east * np.array(lons)) + 0.0, np.array(land))
+    return Places(np.array(lats) + 0.0, wrapped(np.array(lons)) + 0.0, np.array(labels))
 
 
-def from_table(table: Table, land_values: Sequence[float] | None, problems: Problems) -> Places:
-    names = _columns(table.columns)
-    if names is None:
-        raise _columns_not_found(table.name, table.columns)
+def from_table(
+    table: Table, land_values: Sequence[float] | None, problems: Problems, threshold: float | None = None
+) -> Places:
+    """The points of `table`. A label is land if it is one of `land_values`, or reaches `threshold`."""
+    names = list(table.columns)
+    columns = find_columns(names)
+    if columns is None:
+        raise _columns_not_found(table.name, names)
 
-    def cells(name: str) -> list[Any]:
-        column = table.column(name)
-        if classes := class_names(table, name):
+    def cells(position: int) -> list[Any]:
+        column = table.column(names[position])
+        if classes := class_names(table, names[position]):
             return [dict(enumerate(classes)).get(cell) for cell in column.to_pylist()]
         # A float32 41.3 is 41.29999924 as a double.
         return column.cast("string").to_pylist() if column.type == "float32" else column.to_pylist()
@@ -135,17 +158,29 @@ def from_table(table: Table, land_values: Sequence[float] | None, problems: Prob
     def where(row: int) -> str:
         return table.where(row) if len(table) else table.name
 
-    rows = zip(range(len(table)), *map(cells, [*names[:2], *names[2]]), strict=True)
-    return _places(rows, names, where, land_values, problems)
+    needed = set(columns.labels)
+    for axis in (columns.lat, columns.lon):
+        needed.update(at for at in (axis.position, axis.hemisphere, *axis.maybe_hemisphere) if at is not None)
+    rows = (dict(zip(needed, row, strict=True)) for row in zip(*map(cells, needed), strict=True))
+    numbered, ahead = tee(enumerate(rows))
+    sample: list[Row] = list(islice(ahead, _SAMPLED_ROWS))
+    del ahead  # or every later row is kept for it
+    return _places(numbered, sample, names, columns, where, (land_values, threshold), problems)
 
 
-def from_csv(path: Path, land_values: Sequence[float] | None, problems: Problems) -> Places:
-    """The header is the first row that names the three columns, under whichever delimiter makes it do so."""
+def from_csv(
+    path: Path, land_values: Sequence[float] | None, problems: Problems, threshold: float | None = None
+) -> Places:
+    """As `from_table`. The header is the first row that names the three columns, under any delimiter."""
     text = read_text(path)
-    file = find_header(path, text, _columns)
-    names = _columns(file.header) if file else None
-    if file is None or names is None:
+    file = find_header(path, text, find_columns)
+    columns = find_columns(file.header) if file else None
+    if file is None or columns is None:
         raise _columns_not_found(f"{path}:1", first_cells(text))
-    positions = [file.header.index(name) for name in (*names[:2], *names[2])]
-    rows = ((line, *(cells[at] for at in positions)) for line, cells in file.rows(max(positions) + 1, problems))
-    return _places(rows, names, lambda line: f"{path}:{line or 1}", land_values, problems)
+
+    def where(line: int) -> str:
+        return f"{path}:{line or 1}"
+
+    needed = max(columns.lat.position, columns.lon.position, columns.labels[0]) + 1
+    sample: list[Row] = list(islice(file.rows(needed, Problems()), _SAMPLED_ROWS))
+    return _places(file.rows(needed, problems), sample, file.header, columns, where, (land_values, threshold), problems)

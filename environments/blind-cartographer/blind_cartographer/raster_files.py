@@ -43,9 +43,21 @@ def _check_placed(path: Path, raster: Any) -> None:
         raise VisgeoError(f"{path} has no CRS, and its coordinates are not degrees. Give it a CRS.")
 
 
+def _packing(raster: Any, band: int) -> tuple[float, float]:
+    """The scale and the offset. A file that was converted from NetCDF may keep them only as tags."""
+    packing = raster.scales[band - 1], raster.offsets[band - 1]
+    if packing != (1, 0):
+        return packing
+    tags = raster.tags() | raster.tags(band)
+    try:
+        return float(tags.get("scale_factor", 1)), float(tags.get("add_offset", 0))
+    except ValueError:
+        return packing
+
+
 @contextmanager
-def opened(path: Path, layer: Layer) -> Iterator[tuple[Any, int]]:
-    """The raster, and the band to read."""
+def opened(path: Path, layer: Layer) -> Iterator[tuple[Any, int, tuple[float, float]]]:
+    """The raster, the band to read, and the scale and offset that unpack its values."""
     try:
         with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES), warnings.catch_warnings(), ExitStack() as stack:
             warnings.simplefilter("ignore", NotGeoreferencedWarning)
@@ -53,11 +65,12 @@ def opened(path: Path, layer: Layer) -> Iterator[tuple[Any, int]]:
             if not raster.count and raster.subdatasets:
                 raster, layer = stack.enter_context(rasterio.open(_variable(path, raster.subdatasets, layer))), None
             band = _band(path, raster, layer)
+            packing = _packing(raster, band)
             if raster.transform.is_identity and (control_crs := raster.gcps[1]):
                 # NaN marks the corners that the warp adds.
                 raster = stack.enter_context(WarpedVRT(raster, src_crs=control_crs, dtype="float64", nodata=math.nan))
             _check_placed(path, raster)
-            yield raster, band
+            yield raster, band, packing
     except RasterioError as error:
         raise VisgeoError(
             f"{path} can't be read as a raster ({first_line(error.__cause__ or error)}). Save it as GeoTIFF or CSV."

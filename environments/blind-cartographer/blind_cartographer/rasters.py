@@ -14,6 +14,7 @@ Floats = NDArray[np.float64]
 
 _WINDOW_SIDE = 1024
 _POINTS_AT_ONCE = 500_000
+_MOST_ROUNDING = 0.003
 _CYLINDRICAL = ("merc", "webmerc", "eqc", "cea", "mill")
 _ON_EDGE = 1e-7  # pixels; a point on the line between two pixels takes the one to its north and west
 
@@ -62,10 +63,19 @@ def _pixels(raster: Any, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
         return whole(rows, np.sign(inverse.e), raster.height), whole(columns, -np.sign(inverse.a), raster.width)
 
 
+def _unpacked(stored: Floats, scale: float, offset: float) -> Floats:
+    if (scale, offset) == (1, 0):
+        return stored
+    values = stored * scale + offset
+    # Packing rounds, so that a 1 comes back as 0.99999.
+    whole = values.round()
+    return np.where(np.abs(values - whole) <= min(abs(scale) * 0.6, _MOST_ROUNDING), whole, values)
+
+
 def sample(path: Path, lats: Floats, lons: Floats, layer: Layer = None) -> Floats:
     """The value at each point; NaN outside the raster and on nodata."""
     values = np.full(len(lats), np.nan)
-    with opened(path, layer) as (raster, band):
+    with opened(path, layer) as (raster, band, packing):
         masked = MaskFlags.all_valid not in raster.mask_flag_enums[band - 1]
         # A window follows the file's own blocks, so that none is unpacked twice.
         width = min(raster.width, max(_WINDOW_SIDE, raster.block_shapes[band - 1][1]))
@@ -80,5 +90,5 @@ def sample(path: Path, lats: Floats, lons: Floats, layer: Layer = None) -> Float
                 row, column = rows[points] - rows[points].min(), columns[points] - columns[points].min()
                 window = Window(columns[points].min(), rows[points].min(), column.max() + 1, row.max() + 1)
                 found = raster.read(band, window=window, masked=masked)[row, column]
-                values[start + points] = np.ma.filled(found.astype(float), np.nan)
+                values[start + points] = _unpacked(np.ma.filled(found.astype(float), np.nan), *packing)
     return values

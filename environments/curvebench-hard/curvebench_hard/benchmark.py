@@ -1,4 +1,4 @@
-from curvebench_hard import baseline, data, prompt, scoring
+from curvebench_hard import baseline, data, prompt, scoring, teaching
 from curvebench_hard.config import CurveConfig
 from curvebench_hard.view import CurveView
 from visgeo.benchmark import Benchmark
@@ -18,4 +18,6 @@ BENCHMARK = Benchmark(
     blind_reply=baseline.blind_reply,
     view=CurveView,
     published={"source": "hub", "scoring": "published"},
+    answer=teaching.answer,
+    trace=teaching.trace,
 )

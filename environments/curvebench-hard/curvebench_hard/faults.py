@@ -1,14 +1,36 @@
 """Says where a drawing is faulty. Masks here have a margin of one pixel around the picture."""
 
+import math
+from contextlib import suppress
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
 MAX_FAULTS = 3
 
+_LARGE_PIXELS = 16_000_000
+_SEARCHED_PIXELS = 2_000_000
 _LONGEST_TIP = 7  # stroke widths; sharp corners, and pens that overshoot, leave shorter ones
 
 Mask = NDArray[np.bool_]
+
+
+def labelled(mask: Mask, structure: Any = None) -> tuple[Any, int]:
+    """As `ndimage.label`, but in 16 bits for a large picture whose parts are few enough."""
+    if mask.size > _LARGE_PIXELS:
+        with suppress(RuntimeError):
+            return ndimage.label(mask, structure, np.uint16)
+    return ndimage.label(mask, structure)
+
+
+def _coarse(mask: Mask) -> tuple[Mask, int]:
+    """`mask` in blocks, and their side. That is close enough to say where a fault is."""
+    step = math.ceil(math.sqrt(mask.size / _SEARCHED_PIXELS))
+    for axis in (0, 1) if step > 1 else ():
+        mask = np.logical_or.reduceat(mask, np.arange(0, mask.shape[axis], step), axis)
+    return mask, step
 
 
 def _place(row: int, column: int) -> str:
@@ -31,21 +53,23 @@ def at_edge(ink: Mask) -> list[str]:
 
 def touching(stroke: Mask, paper_labels: NDArray[np.int32], beside: list[int]) -> str:
     """Curves meet where three of the regions `beside` the stroke come closest together."""
-    pixels = np.argwhere(stroke)
-    corner = pixels.min(axis=0) - 1
-    window = tuple(slice(low, high + 2) for low, high in zip(corner, pixels.max(axis=0), strict=True))
-    distances = sum(ndimage.distance_transform_edt(paper_labels[window] != label) for label in beside[:3])
-    nearest = np.where(stroke[window], distances, np.inf)
-    row, column = corner + np.unravel_index(nearest.argmin(), nearest.shape)
+    rows, columns = np.flatnonzero(stroke.any(axis=1)), np.flatnonzero(stroke.any(axis=0))
+    window = slice(rows[0] - 1, rows[-1] + 2), slice(columns[0] - 1, columns[-1] + 2)
+    regions = (_coarse(paper_labels[window] == label)[0] for label in beside[:3])
+    distances = sum(ndimage.distance_transform_edt(~region) for region in regions)
+    blocks, step = _coarse(stroke[window])
+    nearest = np.where(blocks, distances, np.inf)
+    down, across = np.unravel_index(nearest.argmin(), nearest.shape)
+    row, column = window[0].start + step * down, window[1].start + step * across
     return f"curves touch or cross near {_place(row, column)}"
 
 
-def _cross_sections(ink: Mask, paper_labels: NDArray[np.int32]) -> tuple[NDArray[np.int32], Mask]:
+def _cross_sections(ink: Mask, paper_labels: NDArray[np.int32]) -> tuple[NDArray[np.uint16], Mask]:
     """For each ink pixel, the length of its horizontal run, and whether one region lies at both ends."""
-    flat, labels = ink.ravel(), paper_labels.ravel()
+    flat, labels = ink.ravel(), paper_labels.flat
     starts, ends = (np.flatnonzero(flat[1:] != flat[:-1]) + 1).reshape(-1, 2).T
-    lengths, same = np.zeros(ink.shape, np.int32), np.zeros(ink.shape, bool)
-    lengths[ink] = np.repeat(ends - starts, ends - starts)
+    lengths, same = np.zeros(ink.shape, np.uint16), np.zeros(ink.shape, bool)
+    lengths[ink] = np.repeat(np.minimum(ends - starts, 65535).astype(np.uint16), ends - starts)
     same[ink] = np.repeat(labels[starts - 1] == labels[ends], ends - starts)
     return lengths, same
 
@@ -54,10 +78,13 @@ def loose_ends(ink: Mask, paper_labels: NDArray[np.int32]) -> list[str]:
     """A closed curve has another region on each side. A long piece that has not is an open one, touching it."""
     widths, same_beside = _cross_sections(ink, paper_labels)
     heights, same_above = (found.T for found in _cross_sections(ink.T, paper_labels.T))
-    pieces, _ = ndimage.label(np.where(widths < heights, same_beside, same_above), np.ones((3, 3)))
+    np.copyto(same_beside, same_above, where=widths >= heights)
+    thickness = np.minimum(widths, heights, out=widths)
+    del heights, same_above
+    pieces, _ = labelled(same_beside, np.ones((3, 3)))
     for label, window in enumerate(ndimage.find_objects(pieces), start=1):
         piece = pieces[window] == label
-        if np.hypot(*piece.shape) > _LONGEST_TIP * (1 + np.median(np.minimum(widths[window], heights[window])[piece])):
+        if np.hypot(*piece.shape) > _LONGEST_TIP * (1 + np.median(thickness[window][piece])):
             row, column = np.argwhere(piece)[piece.sum() // 2] + (window[0].start, window[1].start)
             return [f"an open curve touches or crosses a closed one near {_place(row, column)}"]
     return []
@@ -65,7 +92,8 @@ def loose_ends(ink: Mask, paper_labels: NDArray[np.int32]) -> list[str]:
 
 def left_open(stroke: Mask) -> str:
     """Walking along an open stroke from anywhere, the last pixel reached is one of its ends."""
-    unvisited = {(row, column) for row, column in np.argwhere(stroke).tolist()}
+    blocks, side = _coarse(stroke)
+    unvisited = {(row, column) for row, column in np.argwhere(blocks).tolist()}
     order = [min(unvisited)]
     unvisited.remove(order[0])
     for row, column in order:
@@ -73,4 +101,4 @@ def left_open(stroke: Mask) -> str:
             if step in unvisited:
                 unvisited.remove(step)
                 order.append(step)
-    return f"a curve stays open, or a shape is filled, near {_place(*order[-1])}"
+    return f"a curve stays open, or a shape is filled, near {_place(side * order[-1][0], side * order[-1][1])}"

@@ -9,6 +9,7 @@ from PIL import Image, ImageChops
 from scipy import ndimage
 
 from curvebench_hard import faults
+from visgeo.depth import strips
 from visgeo.errors import VisgeoError
 from visgeo.images import ImageSource, as_seen
 from visgeo.trees import Tree, edges_of
@@ -38,10 +39,13 @@ def _contrast(image: Image.Image) -> NDArray[np.uint8]:
     sides = [(0, 0, width, 1), (0, height - 1, width, height), (0, 0, 1, height), (width - 1, 0, width, height)]
     rim = np.concatenate([np.asarray(image.crop(side)).reshape(-1, len(image.getbands())) for side in sides])
     paper = tuple(int(value) for value in np.median(rim, axis=0))
-    strongest, *others = ImageChops.difference(image, Image.new(image.mode, image.size, paper)).split()
-    for band in others:
-        strongest = ImageChops.lighter(strongest, band)
-    return np.asarray(strongest)
+    contrast = np.empty((height, width), np.uint8)
+    for top, strip in strips(image):
+        strongest, *others = ImageChops.difference(strip, Image.new(strip.mode, strip.size, paper)).split()
+        for band in others:
+            strongest = ImageChops.lighter(strongest, band)
+        contrast[top : top + strip.height] = np.asarray(strongest)
+    return contrast
 
 
 def _ink(image: Image.Image) -> NDArray[np.bool_]:
@@ -49,8 +53,8 @@ def _ink(image: Image.Image) -> NDArray[np.bool_]:
     contrast = _contrast(image)
     height, width = contrast.shape
     padded = np.pad(contrast, ((0, -height % _TILE), (0, -width % _TILE)))
-    strips = padded.reshape(-1, _TILE, padded.shape[1]).max(axis=1)
-    tiles = np.maximum.reduce([strips[:, offset::_TILE] for offset in range(_TILE)])
+    bands = padded.reshape(-1, _TILE, padded.shape[1]).max(axis=1)
+    tiles = np.maximum.reduce([bands[:, offset::_TILE] for offset in range(_TILE)])
     threshold = np.maximum(ndimage.maximum_filter(tiles, 5) * _INK_SHARE, _FAINTEST_INK).astype(np.uint8)
     return contrast > threshold.repeat(_TILE, axis=1).repeat(_TILE, axis=0)[:height, :width]
 
@@ -68,8 +72,8 @@ def find_regions(source: ImageSource) -> Regions:
     # A margin of paper makes the outer region one patch, with label 1, whatever runs off the edge.
     ink = np.pad(_ink(source if isinstance(source, Image.Image) and plain_grey else as_seen(source)), 1)
     width = ink.shape[1]
-    paper_labels, paper_count = ndimage.label(~ink)
-    ink_labels, _ = ndimage.label(ink, np.ones((3, 3)))
+    paper_labels, paper_count = faults.labelled(~ink)
+    ink_labels, _ = faults.labelled(ink, np.ones((3, 3)))
 
     flat = ink.ravel()
     starts = np.concatenate([[0], np.flatnonzero(flat[1:] != flat[:-1]) + 1])
@@ -107,7 +111,8 @@ def tree_from_image(image: ImageSource) -> list[list[int]]:
     Raises a ValueError that says where, if curves touch, cross, stay open or run off the edge.
     """
     regions = find_regions(image)
-    labels = np.pad(regions.labels, 1, constant_values=1)
-    if found := regions.faults or faults.loose_ends(labels == 0, labels):
+    tree, found, labels = regions.tree, regions.faults, np.pad(regions.labels, 1, constant_values=1)
+    del regions  # its labels take hundreds of megabytes in a large drawing
+    if found := found or faults.loose_ends(labels == 0, labels):
         raise DrawingError(f"{'; '.join(found)}. Draw separate, closed curves inside the picture.")
-    return edges_of(regions.tree)
+    return edges_of(tree)

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable
+from operator import index
 from typing import Any
 
 from curvebench_hard.prompt import PROMPT
@@ -27,13 +28,17 @@ def checked_edges(tree: Any) -> list[list[int]]:
     return [[parent, child] for parent, child in tree]
 
 
+def _is_pairs(edges: Any) -> bool:
+    return isinstance(edges, list | tuple) and all(isinstance(one, list | tuple) and len(one) == 2 for one in edges)
+
+
 def _diagnosis(edges: Any) -> str:
     import networkx as nx
 
     try:
-        graph = nx.DiGraph([(int(parent), int(child)) for parent, child in edges])
-    except (TypeError, ValueError, OverflowError):
-        return ""
+        graph = nx.DiGraph([(index(parent), index(child)) for parent, child in edges])
+    except (TypeError, ValueError):
+        return " Write each region's number without a point or quotes." if _is_pairs(edges) else ""
     if 0 not in graph:
         return " Region 0 is missing."
     if not nx.is_directed_acyclic_graph(graph):
@@ -43,7 +48,9 @@ def _diagnosis(edges: Any) -> str:
     if twice := [node for node, parents in graph.in_degree if parents > 1]:
         return f" Region {twice[0]} has two parents."
     apart = set(graph) - nx.descendants(graph, 0) - {0}
-    return f" Region {min(apart)} is not under region 0." if apart else " A pair is repeated."
+    if apart:
+        return f" Region {min(apart)} is not under region 0."
+    return " A pair is repeated." if graph.number_of_edges() < len(edges) else ""
 
 
 def question(edges: list[list[int]], category: str, picture: Callable[[], Any], **facts: Any) -> Question:

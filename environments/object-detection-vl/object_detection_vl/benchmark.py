@@ -1,4 +1,4 @@
-from object_detection_vl import baseline, data, prompt, scoring
+from object_detection_vl import answers, baseline, data, prompt, scoring, traces
 from object_detection_vl.config import DetectionConfig
 from object_detection_vl.view import DetectionView
 from visgeo.benchmark import Benchmark
@@ -19,4 +19,6 @@ BENCHMARK = Benchmark(
     view=DetectionView,
     xml_answer=True,
     published={"source": "hub"},
+    answer=answers.answer,
+    trace=traces.trace,
 )

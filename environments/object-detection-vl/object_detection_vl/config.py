@@ -1,16 +1,21 @@
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
 from object_detection_vl.frames import BOX_FORMATS, LARGEST_SIDE, TRUTH_FORMATS, BoxFormat, TruthFormat
+from object_detection_vl.generator.looks import SHARES
 from object_detection_vl.scoring import IOU_WEIGHT, LABEL_WEIGHT, check_weights
-from visgeo.config import GeneratorConfig, Role
+from visgeo.config import Role
+from visgeo.looks import LookConfig
 from visgeo.prompts import PromptConfig
 
 DEFAULT_REPO = "UlrickBL/elevation-dataset-synthetic-v2"
 
+SourceFormat = Literal["coco", "voc", "yolo", "ultralytics", "labelme", "cvat", "label_studio", "hf", "jsonl", "json"]
 
-class DetectionConfig(PromptConfig, GeneratorConfig):
+
+class DetectionConfig(PromptConfig, LookConfig):
+    LOOKS: ClassVar = SHARES
     PROMPT_FIELDS: ClassVar = ("labels", "corners", "box_convention", "image_size", "width", "height")
     NEEDED_FIELDS: ClassVar = (("labels",),)
 
@@ -33,8 +38,8 @@ class DetectionConfig(PromptConfig, GeneratorConfig):
         min_length=1,
         description='What to find; by default all of a dataset\'s labels, or ["window"] when generated',
     )
-    source_format: Literal["coco", "voc", "yolo", "hf", "jsonl", "json"] | None = Field(
-        None, description="Overrides the guess for a path: coco, voc, yolo, hf, jsonl or json"
+    source_format: SourceFormat | None = Field(
+        None, description=f"Overrides the guess for a path: {', '.join(get_args(SourceFormat))}"
     )
     truth_format: TruthFormat | None = Field(
         None, description=f"How your files write boxes: {', '.join(TRUTH_FORMATS)}"

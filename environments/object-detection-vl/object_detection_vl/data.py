@@ -9,15 +9,19 @@ from PIL import Image
 
 from object_detection_vl import formats, generator, splits
 from object_detection_vl.config import DetectionConfig
+from object_detection_vl.generator import looks
 from object_detection_vl.prompt import prompt_fields, write_prompt
 from object_detection_vl.scoring import label_key
 from object_detection_vl.truth import chosen_labels, label_images
-from visgeo.errors import Problems
+from visgeo.errors import Problems, VisgeoError
 from visgeo.examples import Data, Origin, Question, Split
-from visgeo.images import Size, as_seen, fit_to_patches, read_header
+from visgeo.images import LONGEST_SENT_SIDE, Size, as_seen, fit_to_patches, read_header
+from visgeo.looks import ORIGINAL, id_part
 
 
 def load(config: DetectionConfig, problems: Problems) -> Data:
+    if config.max_size > LONGEST_SENT_SIDE:
+        problems.warn("", f"Some providers refuse a picture over {LONGEST_SENT_SIDE:,} pixels. If so, lower max_size.")
     if config.source == "builtin":
         labels = list(chosen_labels(generator.LABELS, config.labels or ["window"]).values())
         return Data(
@@ -26,7 +30,10 @@ def load(config: DetectionConfig, problems: Problems) -> Data:
     config.warn_of_unused_difficulty(problems)
     form, annotations, origin = formats.read(config, problems)
     annotations.images = splits.without_repeats(annotations.images, problems)
+    splits.excuse_absent_splits(annotations.images, config, problems)
     own_split = splits.eval_split(annotations.images, config, problems)
+    if own_split and config.evaluate_on == "eval":
+        problems.need_only(own_split)
     form += f", evaluated on its {own_split} split" if own_split and config.evaluate_on == "eval" else ""
     images, labels = label_images(annotations, config, problems)
     ask = _asker(config, labels)
@@ -43,7 +50,12 @@ def load(config: DetectionConfig, problems: Problems) -> Data:
     if annotations.published_layout and not train and set(map(label_key, labels)) <= set(generator.LABELS):
         drawn = list(map(label_key, labels))
         return Data(form, everything.select(evaluation), partial(_generated, config, drawn, "train"), labels)
-    return Data(form, everything.select(evaluation), lambda: everything.select(train), labels)
+
+    def whole_train() -> Split:
+        problems.raise_deferred("train")
+        return everything.select(train)
+
+    return Data(form, everything.select(evaluation), whole_train, labels)
 
 
 def _asker(config: DetectionConfig, labels: Sequence[str]) -> Callable[..., Question]:
@@ -69,22 +81,36 @@ def _asker(config: DetectionConfig, labels: Sequence[str]) -> Callable[..., Ques
     return ask
 
 
+def _check_size(config: DetectionConfig) -> None:
+    level = config.highest_level()
+    needed = -(-looks.smallest_size(level) // config.patch_size) * config.patch_size
+    if list(config.look_weights()) != [ORIGINAL] and config.max_size < needed:
+        raise VisgeoError(
+            f"At max_size={config.max_size}, some objects of difficulty {level} would be too small to see. "
+            f"Raise max_size to {needed}, or lower difficulty."
+        )
+
+
 def _generated(config: DetectionConfig, labels: list[str], subset: str) -> Split:
+    _check_size(config)
     count = config.generated_count(subset, generator.EVAL_SIZE)
     ask = _asker(config, labels)
 
     def id_at(index: int) -> str:
-        return f"{subset}-d{config.level_at(subset, index, count)}-s{config.seed}-{index}"
+        look, level = config.look_at(subset, index), config.level_at(subset, index, count)
+        return f"{subset}{id_part(look)}-d{level}-s{config.seed}-{index}"
 
     def question_at(index: int) -> Question:
-        level = config.level_at(subset, index, count)
-        scene = generator.plan(config.seed, subset, level, index)
+        level, look = config.level_at(subset, index, count), config.look_at(subset, index)
+        elevation = looks.elevation(config.seed, subset, level, index, look)
         facts = {
             "difficulty": level,
-            "style": "flat colour" if scene.in_colour else "line art",
-            "original_size": list(generator.SIZE),
+            "look": look,
+            "style": "flat colour" if elevation.scene.in_colour else "line art",
+            "original_size": list(elevation.size),
         }
-        return ask(generator.truth_of(scene, labels), partial(generator.paint, scene), lambda: generator.SIZE, facts)
+        question = ask(generator.truth_of(elevation.scene, labels), elevation.paint, lambda: elevation.size, facts)
+        return replace(question, scene=elevation.scene)
 
     variant = config.generator_variant() | {"labels": labels}
     origin = Origin("builtin", "generated elevations", f"generator-{generator.VERSION}", variant, "mit")

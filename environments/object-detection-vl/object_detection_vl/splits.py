@@ -20,13 +20,28 @@ def without_repeats(images: list[Annotated], problems: Problems) -> list[Annotat
     return sorted(first.values(), key=lambda image: (len(image.id), image.id))
 
 
+def excuse_absent_splits(images: list[Annotated], config: DetectionConfig, problems: Problems) -> None:
+    """A split of which no image is there was not downloaded. That is no error, unless `dataset_split` asks for it."""
+    present = {image.split for image in images}
+    asked = config.dataset_split and (split_named(config.dataset_split) or config.dataset_split)
+    absent = {error.split for error in problems.errors if error.is_missing_file} - present - {None, asked}
+    # Train alone must not stand in for the images that are to be evaluated.
+    if present.isdisjoint({"validation", "test"}):
+        absent &= {"test"} if present else set()
+    for split in sorted(map(str, absent)):
+        problems.warn("", f"No image of the {split} split is there, so that split is left out.")
+    problems.errors = [error for error in problems.errors if error.split not in absent]
+
+
 def eval_split(images: list[Annotated], config: DetectionConfig, problems: Problems) -> str | None:
     """The dataset's own split to evaluate on, if it has one."""
-    names = {image.split for image in images if image.split}
+    faulty = {error.split for error in problems.errors if error.split}
+    names = {image.split for image in images if image.split} | faulty
     if config.dataset_split is None:
         if "eval_set_size" in config.model_fields_set and len(names) == 1:
             return None
-        if {"test", "validation"} <= names and not any(image.boxes for image in images if image.split == "test"):
+        has_test_boxes = "test" in faulty or any(image.boxes for image in images if image.split == "test")
+        if {"test", "validation"} <= names and not has_test_boxes:
             problems.warn("", "The test split has no box, so validation is evaluated. dataset_split overrides it.")
             return "validation"
         return next((name for name in ("test", "validation") if name in names), None)

@@ -13,12 +13,15 @@ from object_detection_vl.formats.annotations import Annotated, Annotations
 from object_detection_vl.frames import GRID, TRUTH_FORMATS, tidied, to_grid, turned_upright
 from object_detection_vl.scoring import label_key
 from visgeo.errors import Problems, VisgeoError, suggestion
-from visgeo.images import Header, Size, read_header
+from visgeo.images import Header, Size, note_on_depth, read_header
 from visgeo.matching import Floats, areas
 
 _OVERHANG = 20  # grid units by which a box may pass the image's edge and still fit
 _FITTING_SHARE = 0.98  # a few bad boxes must not rule out the right convention
 _TRIED_IMAGES = 2000
+_MANY_BOXES = 30
+_RIVALS = {"xywh_pixels": "xyxy_pixels", "xyxy_pixels": "xywh_pixels", "cxcywh_unit": "xyxy_unit"}
+_MEASURED_DEEP_PICTURES = 20  # their depth takes a full decoding to tell
 _GARBLED = re.compile("[\x80-\xff\ufffd ]{2,}")  # another code page, read as Western European
 
 
@@ -78,13 +81,37 @@ def _on_grid(image: Annotated, header: Header | None, convention: str, config: D
     return boxes
 
 
+def _warn_of_rival(
+    tried: Sequence[tuple[Annotated, Header | None]],
+    stated: str,
+    config: DetectionConfig,
+    problems: Problems,
+    is_known: bool,
+) -> None:
+    """Scripts write corners where a format has widths and heights, and the other way round."""
+    rival = _RIVALS.get(stated)
+    if rival is None:
+        return
+    own, other = (
+        np.concatenate([_fitting(_as_written(*pair, name, config)) for pair in tried]) for name in (stated, rival)
+    )
+    # Among many true widths, some are less than their box's x.
+    is_unlikely = rival.startswith("xyxy") and len(other) >= _MANY_BOXES and other.all()
+    if is_known or is_unlikely or (other.mean() >= _FITTING_SHARE > own.mean()):
+        meaning = "corners" if rival.startswith("xyxy") else "a corner, a width and a height"
+        problems.warn(
+            "", f'Boxes are read as {stated}, but they look like {meaning}. If so, set truth_format="{rival}".'
+        )
+
+
 def _convention(
     images: Sequence[tuple[Annotated, Header | None]],
-    possible: Sequence[str],
+    annotations: Annotations,
     config: DetectionConfig,
     problems: Problems,
 ) -> str:
     """The one convention that the numbers fit."""
+    possible = annotations.conventions
     with_boxes = [pair for pair in images if pair[0].boxes]
     if config.truth_format or not with_boxes:
         return config.truth_format or possible[0]
@@ -95,6 +122,7 @@ def _convention(
             raise VisgeoError(
                 f"{tried[0][0].where}: boxes should be {possible[0]}, but all are under 1. Set truth_format."
             )
+        _warn_of_rival(tried, possible[0], config, problems, annotations.look_like_corners)
         return possible[0]
     readings: dict[str, Floats] = {}
     for name in (name for name in possible if name.endswith("unit") == fractions):
@@ -129,11 +157,15 @@ def _headers(
     if annotations.published_layout and config.truth_format in (None, "xyxy_1000") and not config.truth_frame:
         return [(image, None) for image in annotations.images]  # already on the grid, so no image is opened
     opened: list[tuple[Annotated, Header | None]] = []
-    for image in tqdm(annotations.images, "Reading image sizes", delay=3, leave=False):
-        with problems.at(image.where):
+    deep = 0
+    for image in tqdm(annotations.images, "Reading image sizes", delay=3, leave=False, disable=None):
+        with problems.within(image.split), problems.at(image.where):
             source = image.source()
             with problems.at(image.where if isinstance(source, bytes) else source):
-                opened.append((image, read_header(source)))
+                opened.append((image, header := read_header(source)))
+                deep += header.is_deep
+                if header.is_deep and deep <= _MEASURED_DEEP_PICTURES and (note := note_on_depth(source)):
+                    problems.warn(image.where, note)
     return opened
 
 
@@ -143,9 +175,11 @@ def label_images(
     """Each image with its truth, and the labels to ask for."""
     images = _headers(annotations, config, problems)
     problems.raise_errors()
-    convention = _convention(images, annotations.conventions, config, problems)
+    convention = _convention(images, annotations, config, problems)
     found = list(dict.fromkeys(box.label for image, _ in images for box in image.boxes))
-    labels = chosen_labels(found, config.labels)
+    # A label that is asked for may have no box at all, as in a set of negatives.
+    without_boxes = (annotations.declared_labels if found else config.labels) if config.labels else None
+    labels = chosen_labels([*found, *(without_boxes or ())], config.labels)
     spelled = {label: labels.get(label_key(label)) for label in found}
     labelled = []
     for image, header in images:
@@ -158,10 +192,14 @@ def label_images(
         if header and image.stated_size not in (None, header.size, header.stored_size):
             problems.warn(image.where, "the stated size is not the image's, so its boxes are scaled to fit.")
         boxes = tidied(_on_grid(image, header, convention, config)).round(4)
-        kept = []
+        kept, seen = [], set()
         for index, (box, area) in enumerate(zip(image.boxes, areas(boxes).tolist(), strict=True)):
-            if spelled[box.label] and area > 0:
+            key = box.numbers, spelled[box.label], box.ignore
+            if key in seen and not annotations.published_layout:
+                problems.warn(box.where, "a box that is written twice counts once.")
+            elif spelled[box.label] and area > 0:
                 kept.append(index)
+                seen.add(key)
             elif spelled[box.label]:
                 problems.warn(box.where, "a box with no area inside the image is skipped.")
         names = [spelled[image.boxes[index].label] or "" for index in kept]
@@ -169,9 +207,12 @@ def label_images(
         image.boxes = []  # frees them as it goes
         labelled.append(Labelled(image, header.size if header else None, boxes[kept], names, ignored))
     if not any(one.labels for one in labelled):
-        raise VisgeoError(
-            f"{config.path or config.dataset_repo_id} holds no box with area. Check the source and truth_format."
-        )
+        if any(spelled.values()) or not config.labels:
+            raise VisgeoError(
+                f"{config.path or config.dataset_repo_id} holds no box with area. Check the source and truth_format; "
+                "for a set with nothing to find, name what to ask for in labels."
+            )
+        problems.warn("", "No image holds any of these labels, so the right answer is always an empty list.")
     for label in filter(_GARBLED.fullmatch, labels.values()):
         problems.warn("", f"The label {label!r} looks garbled. Save its file as UTF-8.")
     return labelled, list(labels.values())

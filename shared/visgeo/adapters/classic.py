@@ -2,10 +2,11 @@
 
 import asyncio
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import verifiers as vf
 from datasets import Dataset
@@ -36,26 +37,26 @@ def _origin_of(info: dict[str, Any]) -> tuple[str, str, int]:
     return info["source"], info["revision"], info["scoring_version"]
 
 
-def _pointer_rows(info: dict[str, Any], count: int) -> Dataset:
+def _pointer_rows(info: dict[str, Any], chosen: Sequence[int]) -> Dataset:
     start = json.dumps(info)[:-1]
     placeholder = [{"role": "user", "content": "(filled in for each rollout)"}]
 
-    def batch(indices: range) -> pa.RecordBatch:
+    def batch(indices: Sequence[int]) -> pa.RecordBatch:
         pointers = [f'{start}, "index": {index}}}' for index in indices]
         return pa.record_batch(
             {"prompt": [placeholder] * len(indices), "answer": [""] * len(indices), "info": pointers}
         )
 
-    table = pa.Table.from_batches(batch(range(count)[at : at + _BATCH_ROWS]) for at in range(0, count, _BATCH_ROWS))
+    table = pa.Table.from_batches(batch(chosen[at : at + _BATCH_ROWS]) for at in range(0, len(chosen), _BATCH_ROWS))
     # Left to itself, datasets would copy the whole table to hash it.
-    return Dataset(table, fingerprint=Hasher.hash([start, count]))
+    return Dataset(table, fingerprint=Hasher.hash([start, chosen]))
 
 
 def _rows(examples: Examples) -> Dataset:
     """Rows hold no image: `setup_state` adds it to the rollouts that are run."""
     count = len(examples)
     if count > _MAX_FILLED_ROWS:
-        return _pointer_rows(examples.info, count)
+        return _pointer_rows(examples.info, range(count))
     columns: dict[str, list[Any]] = {"prompt": [], "answer": [], "info": []}
     for index, example in enumerate(examples):
         columns["prompt"].append(example.text_messages())
@@ -76,7 +77,7 @@ class BenchmarkEnv(vf.SingleTurnEnv):
         parser = make_parser(loaded.benchmark, loaded.config.score_options())
         super().__init__(
             dataset=partial(self._dataset, "train"),
-            eval_dataset=partial(self._dataset, "eval"),
+            eval_dataset=partial(self._dataset, loaded.config.subset),
             parser=parser,
             rubric=BenchmarkRubric(loaded.benchmark, loaded.config.score_options(), parser),
             # vf-eval saves these, and loads its worker processes with them.
@@ -85,6 +86,23 @@ class BenchmarkEnv(vf.SingleTurnEnv):
 
     def _dataset(self, subset: str) -> Dataset:
         return _rows(self.loaded.nonempty(subset))
+
+    def _get_eval_inputs(
+        self,
+        num_examples: int = -1,
+        rollouts_per_example: int = 1,
+        shuffle: bool = False,
+        shuffle_seed: int | None = None,
+    ) -> list[Any]:
+        """verifiers would build every row before it takes the first few, which costs gigabytes for millions."""
+        examples = self.loaded.nonempty(self.loaded.config.subset)
+        if self.eval_dataset is not None or not 0 < num_examples < len(examples) or len(examples) <= _MAX_FILLED_ROWS:
+            return super()._get_eval_inputs(num_examples, rollouts_per_example, shuffle, shuffle_seed)
+        chosen = list(range(num_examples))
+        if shuffle:  # in the order that `Dataset.shuffle` gives
+            chosen = np.random.default_rng(shuffle_seed or 0).permutation(len(examples))[:num_examples].tolist()
+        rows = _pointer_rows(examples.info, chosen).add_column("example_id", chosen)
+        return self._format_dataset_source(rows).repeat(rollouts_per_example).to_list()
 
     def build_dataset(self) -> Dataset | None:
         return super().build_dataset() if self.loaded.examples("train") else None

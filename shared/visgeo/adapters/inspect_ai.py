@@ -57,7 +57,7 @@ def register(benchmark: Benchmark, module: str) -> Callable[..., Task]:
     """A task that takes the benchmark's arguments as `-T name=value`. It is named for the package of `module`."""
 
     def make_task(subset: str = "eval", **args: Any) -> Task:
-        loaded = benchmark.open(args)
+        loaded = benchmark.open_for(subset, args)
         examples = loaded.nonempty(subset)
         samples = [
             Sample(input=one.question.text, target=json.dumps(one.truth), id=one.id, metadata={"index": index})

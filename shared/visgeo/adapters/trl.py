@@ -1,4 +1,4 @@
-"""A dataset and a reward function for TRL's `GRPOTrainer`."""
+"""A dataset and a reward function for TRL's trainers."""
 
 import json
 from collections.abc import Sequence
@@ -39,6 +39,12 @@ def row(example: Example) -> dict[str, Any]:
     }
 
 
+def sft_row(example: Example, reply: str) -> dict[str, Any]:
+    """All columns but the image, for `SFTTrainer`. It puts the loss on a `completion` alone."""
+    content = [{"type": "text", "text": reply}] if needs_parts(example) else reply
+    return {"id": example.id, "prompt": prompt(example), "completion": [{"role": "assistant", "content": content}]}
+
+
 @dataclass(frozen=True)
 class _FillRows:
     """Holds no data, so that it can be sent to a data loader's worker processes."""
@@ -63,7 +69,7 @@ def dataset(environment: str, subset: str = "train", **args: Any) -> "Dataset":
     from datasets import Dataset
     from datasets.table import InMemoryTable
 
-    loaded = find(environment).open(args)
+    loaded = find(environment).open_for(subset, args)
     examples = loaded.nonempty(subset)
     names = [*row(examples[0]), *(["image"] if examples[0].question.picture else [])]
     # Every column holds the row's index, so that any selection of columns can be filled in.

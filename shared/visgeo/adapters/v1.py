@@ -90,7 +90,7 @@ def _optional_setting(field: Any) -> Any:
 
 
 def _tasks(benchmark: Benchmark, arguments: dict[str, Any], subset: str, config: Any) -> Iterator[QuestionTask]:
-    loaded = benchmark.open(arguments)
+    loaded = benchmark.open_for(subset, arguments)
     for index, example in enumerate(loaded.nonempty(subset)):
         content = example.messages()[-1]["content"]
         data = QuestionData(
@@ -108,7 +108,7 @@ def _tasks(benchmark: Benchmark, arguments: dict[str, Any], subset: str, config:
 def classes_for(benchmark: Benchmark, package: str) -> dict[str, type]:
     """The classes that `package` exports. The taskset's settings are the benchmark's arguments."""
     # v1 has a system_prompt of its own, which names a file, and keeps no top log-probabilities.
-    left_out = ("system_prompt", *benchmark.config.having(Role.PROBABILITIES))
+    left_out = ("system_prompt", "subset", *benchmark.config.having(Role.PROBABILITIES))
     fields = {name: one for name, one in benchmark.config.model_fields.items() if name not in left_out}
     settings = {name: _optional_setting(field) for name, field in fields.items()}
     settings["subset"] = Literal["eval", "train"], Field("eval", description="Which examples to serve")

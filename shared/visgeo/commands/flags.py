@@ -135,6 +135,8 @@ def _list(command: ArgumentParser) -> None:
 
 def _check(command: ArgumentParser) -> None:
     _environment(command)
+    leak = "fail if the eval set shares a picture or a cell with this export's train set"
+    command.add_argument("--against", type=Path, metavar="EXPORT", help=leak)
 
 
 def _preview(command: ArgumentParser) -> None:
@@ -145,9 +147,13 @@ def _preview(command: ArgumentParser) -> None:
 
 def _export(command: ArgumentParser) -> None:
     add = command.add_argument
-    _environment(command)
+    add("environment", nargs="?", metavar="ENV", help="such as curvebench-hard; --from-run needs none")
+    _arguments(command)
     add("-o", "--output", type=Path, required=True, metavar="DIR")
-    add("--format", choices=("hf", "trl", "verl"), default="hf")
+    add("--format", choices=("hf", "sft", "trl", "verl"), default="hf")
+    add("--reasoning", action="store_true", help="in sft, put a worked trace before each answer")
+    add("--from-run", type=Path, metavar="RUN", help="write only examples of this run, as the train set")
+    add("--keep", choices=("failed", "mixed", "passed"), action="append", help="which of them; repeat it for more")
     add("-j", "--workers", type=_positive, metavar="N", help="processes (default: all cores)")
     add("--ray", action="store_true", help="run on Ray: the cluster in RAY_ADDRESS, or a local one")
 

@@ -48,6 +48,6 @@ def write_preview(loaded: Loaded, subset: str, count: int, path: Path) -> None:
 
 
 def main(options: Namespace) -> None:
-    subset = options.env_args.pop("subset", "eval")
-    write_preview(find(options.environment).open(options.env_args), subset, options.count, options.output)
+    loaded = find(options.environment).open(options.env_args)
+    write_preview(loaded, loaded.config.subset, options.count, options.output)
     print(printable(f"Wrote {options.output}"))

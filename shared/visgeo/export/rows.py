@@ -19,6 +19,7 @@ _IMAGE_FEATURE = {"huggingface": json.dumps({"info": {"features": {"image": {"_t
 _COLUMNS = {
     "hf": dict.fromkeys(("id", "prompt", "truth", "facts", "score_options", "info"), _TEXT),
     "trl": {"id": _TEXT, "prompt": _MESSAGES, "benchmark": _TEXT, "truth": _TEXT, "score_options": _TEXT},
+    "sft": {"id": _TEXT, "prompt": _MESSAGES, "completion": _MESSAGES},
     "verl": {
         "data_source": _TEXT,
         "prompt": _MESSAGES,
@@ -52,8 +53,12 @@ def _hf_row(example: Example) -> dict[str, Any]:
     }
 
 
-def row(export_format: str, example: Example, index: int) -> dict[str, Any]:
+def row(export_format: str, example: Example, index: int, reply: str | None = None) -> dict[str, Any]:
+    """The row of `example`, which stands at `index`. Only `sft` holds a `reply`; by default it is the bare answer."""
     if export_format == "verl":
         return verl.row(example, index)
-    columns = trl.row(example) if export_format == "trl" else _hf_row(example)
+    if export_format == "sft":
+        columns = trl.sft_row(example, reply or example.answer)
+    else:
+        columns = trl.row(example) if export_format == "trl" else _hf_row(example)
     return columns | {"image": {"bytes": example.image_bytes, "path": None}}

@@ -17,6 +17,13 @@ _IMAGES_PER_ROW_GROUP = 32  # reading one image costs its whole group
 _RAY_TASKS_PER_CORE = 4
 
 
+class Pick(NamedTuple):
+    """An example to write, with a model's own reply where that is kept."""
+
+    position: int
+    reply: str | None = None
+
+
 class Shard(NamedTuple):
     """All that another machine needs to make these rows."""
 
@@ -26,13 +33,20 @@ class Shard(NamedTuple):
     subset: str
     start: int
     stop: int
+    reasoning: bool = False
+    picks: tuple[Pick, ...] | None = None  # one for each row, in place of the examples from `start` to `stop`
 
 
 def encode(shard: Shard) -> tuple[Shard, bytes]:
     examples = reopen(shard.environment, shard.address).examples(shard.subset)
-    has_images = examples[shard.start].question.picture is not None
-    made = [rows.row(shard.format, examples[index], index) for index in range(shard.start, shard.stop)]
-    table = pa.Table.from_pylist(made, rows.schema(shard.format, examples[shard.start]))
+    picks = shard.picks or [Pick(index) for index in range(shard.start, shard.stop)]
+    made = []
+    for position, (index, reply) in enumerate(picks, shard.start):
+        example = examples[index]
+        reply = reply or (example.worked_answer if shard.reasoning else None)
+        made.append(rows.row(shard.format, example, position, reply))
+    has_images = example.question.picture is not None
+    table = pa.Table.from_pylist(made, rows.schema(shard.format, example))
     sink = pa.BufferOutputStream()
     pq.write_table(table, sink, row_group_size=_IMAGES_PER_ROW_GROUP if has_images else None)
     return shard, sink.getvalue().to_pybytes()

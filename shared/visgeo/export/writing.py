@@ -2,10 +2,13 @@
 
 import json
 import math
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 from tqdm import tqdm
 
 from visgeo.benchmark import SUBSETS, Benchmark, Loaded
@@ -13,8 +16,10 @@ from visgeo.errors import VisgeoError
 from visgeo.examples import Examples
 from visgeo.export import shards
 from visgeo.export.card import write_card
+from visgeo.export.prompt_limit import prompt_limit
 from visgeo.files import list_files, remove_leftovers, write_file
 from visgeo.inputs.exports import FORMAT_VERSION, MANIFEST, is_export, read_manifest, shard_paths
+from visgeo.sampling import digest
 from visgeo.workers import usable_cores
 
 # Small sets get small shards, so that all cores have work; large ones get few files.
@@ -23,31 +28,56 @@ _IMAGE_ROWS = (8, 500)
 _TEXT_ROWS = (2000, 50_000)
 
 
-def _shard_rows(examples: Examples) -> int:
-    fewest, most = _IMAGE_ROWS if examples and examples[0].question.picture else _TEXT_ROWS
-    return min(most, max(fewest, len(examples) // _WANTED_SHARDS))
+@dataclass(frozen=True)
+class Part:
+    """What goes into one subset of an export: all of `examples`, or the `picks` among them."""
+
+    examples: Examples
+    picks: Sequence[shards.Pick] | None = None
+
+    def __len__(self) -> int:
+        return len(self.examples if self.picks is None else self.picks)
+
+    @property
+    def shard_rows(self) -> int:
+        fewest, most = _IMAGE_ROWS if self.examples[0].question.picture else _TEXT_ROWS
+        return min(most, max(fewest, len(self) // _WANTED_SHARDS))
 
 
-def _manifest(loaded: Loaded, subsets: dict[str, Examples], export_format: str) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Layout:
+    """How an export is written."""
+
+    format: str = "hf"
+    reasoning: bool = False
+    workers: int | None = None
+    ray: bool = False
+
+
+def _manifest(loaded: Loaded, parts: dict[str, Part], layout: Layout) -> dict[str, Any]:
     described = {
         name: {
-            "rows": len(examples),
-            "shards": math.ceil(len(examples) / _shard_rows(examples)),
-            "origin": asdict(examples.split.origin),
+            "rows": len(part),
+            "shards": math.ceil(len(part) / part.shard_rows),
+            "origin": asdict(part.examples.split.origin),
         }
-        for name, examples in subsets.items()
+        for name, part in parts.items()
     }
+    chosen = [loaded.config.ids, *(part.picks for part in parts.values())]
     manifest = {
         "format_version": FORMAT_VERSION,
-        "format": export_format,
+        "format": layout.format,
         "environment": loaded.benchmark.name,
         "scoring_version": loaded.benchmark.scoring_version,
-        "arguments": loaded.arguments,
+        # An export that is read back must serve all its rows, whichever examples they were.
+        "arguments": {name: value for name, value in loaded.arguments.items() if name not in ("subset", "ids")},
         "labels": list(loaded.data.labels),
         "fallback": loaded.data.fallback,
         # Fitted now, because the exported rows may be a skewed part of train, or none of it.
-        "blind_reply": loaded.blind.reply if export_format == "hf" else None,
+        "blind_reply": loaded.blind.reply if layout.format == "hf" else None,
         "subsets": described,
+        "reasoning": layout.reasoning or None,
+        "selection": digest(chosen) if any(chosen) else None,
     }
     return json.loads(json.dumps(manifest))
 
@@ -69,6 +99,53 @@ def _claim(folder: Path, manifest: dict[str, Any]) -> None:
     remove_leftovers(folder / "data")
 
 
+def _is_whole(path: Path, rows: int) -> bool:
+    """A copy or a full disk can cut a shard short. A parquet file's index is at its end."""
+    try:
+        return pq.read_metadata(path).num_rows == rows
+    except (OSError, pa.ArrowException):
+        return False
+
+
+def _shards(loaded: Loaded, part: Part, layout: Layout) -> list[shards.Shard]:
+    job = loaded.benchmark.name, loaded.address, layout.format, part.examples.info["subset"]
+    planned, size = [], part.shard_rows
+    for start in range(0, len(part), size):
+        stop = min(len(part), start + size)
+        picks = tuple(part.picks[start:stop]) if part.picks else None
+        planned.append(shards.Shard(*job, start, stop, layout.reasoning, picks))
+    return planned
+
+
+def write_parts(loaded: Loaded, parts: dict[str, Part], folder: Path, layout: Layout) -> dict[str, int]:
+    """Writes `parts` of the `loaded` data as the subsets of an export in `folder`. Returns the rows of each."""
+    if layout.reasoning and layout.format != "sft":
+        raise VisgeoError(f"The {layout.format} format holds no replies. Use --reasoning with --format sft.")
+    manifest = _manifest(loaded, parts, layout)
+    _claim(folder, manifest)
+    paths: dict[shards.Shard, Path] = {}
+    for name, part in parts.items():
+        planned = _shards(loaded, part, layout)
+        paths |= zip(planned, shard_paths(folder, name, len(planned)), strict=True)
+
+    todo = [shard for shard, path in paths.items() if not _is_whole(path, shard.stop - shard.start)]
+    total = sum(map(len, parts.values()))
+    done = total - sum(shard.stop - shard.start for shard in todo)
+    workers = layout.workers or usable_cores()
+    finished = shards.on_ray(todo) if layout.ray and todo else shards.on_processes(todo, workers)
+    with tqdm(desc="Exporting", total=total, initial=done, unit=" rows", disable=None) as progress:
+        for shard, encoded in finished:
+            write_file(paths[shard], encoded)
+            progress.update(shard.stop - shard.start)
+    limit = None
+    if layout.format == "verl":
+        write_file(folder / "reward.py", "from visgeo.adapters.verl import compute_score  # noqa: F401\n")
+        limit = prompt_limit(paths.values())
+    # Last, so that a card marks a finished export.
+    write_file(folder / "README.md", write_card(manifest, loaded.benchmark.summary, limit))
+    return {name: len(part) for name, part in parts.items()}
+
+
 def export(
     benchmark: Benchmark,
     arguments: dict[str, Any],
@@ -76,35 +153,12 @@ def export(
     export_format: str,
     workers: int | None = None,
     ray: bool = False,
+    reasoning: bool = False,
 ) -> dict[str, int]:
-    """Returns the number of rows of each subset. `arguments` may name one `subset`."""
-    only = arguments.get("subset")
-    loaded = benchmark.open({name: value for name, value in arguments.items() if name != "subset"})
-    subsets = (
-        {only: loaded.nonempty(only)} if only else {name: found for name in SUBSETS if (found := loaded.examples(name))}
-    )
-    manifest = _manifest(loaded, subsets, export_format)
-    _claim(folder, manifest)
-
-    missing: dict[shards.Shard, Path] = {}
-    for name, examples in subsets.items():
-        size = _shard_rows(examples)
-        job = benchmark.name, loaded.address, export_format, name
-        for number, path in enumerate(shard_paths(folder, name, manifest["subsets"][name]["shards"])):
-            if not path.exists():
-                missing[shards.Shard(*job, number * size, min(len(examples), (number + 1) * size))] = path
-
-    total = sum(map(len, subsets.values()))
-    todo = list(missing)
-    finished = shards.on_ray(todo) if ray and todo else shards.on_processes(todo, workers or usable_cores())
-    with tqdm(
-        desc="Exporting", total=total, initial=total - sum(one.stop - one.start for one in todo), unit=" rows"
-    ) as progress:
-        for shard, encoded in finished:
-            write_file(missing[shard], encoded)
-            progress.update(shard.stop - shard.start)
-    if export_format == "verl":
-        write_file(folder / "reward.py", "from visgeo.adapters.verl import compute_score  # noqa: F401\n")
-    # Last, so that a card marks a finished export.
-    write_file(folder / "README.md", write_card(manifest, benchmark.summary))
-    return {name: len(examples) for name, examples in subsets.items()}
+    """Returns the number of rows of each subset. If `arguments` name a `subset` or `ids`, only those are written."""
+    loaded = benchmark.open(arguments)
+    if loaded.config.model_fields_set & {"subset", "ids"}:
+        parts = {str(loaded.config.subset): Part(loaded.nonempty(loaded.config.subset))}
+    else:
+        parts = {name: Part(found) for name in SUBSETS if (found := loaded.examples(name))}
+    return write_parts(loaded, parts, folder, Layout(export_format, reasoning, workers, ray))

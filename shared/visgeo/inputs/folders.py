@@ -8,7 +8,7 @@ from collections.abc import Collection
 from pathlib import Path
 from urllib.parse import unquote
 
-from visgeo.errors import VisgeoError, brief
+from visgeo.errors import MissingFile, VisgeoError, brief
 from visgeo.files import fold, list_files, split_of_path
 
 _FEW_NAMESAKES = 8
@@ -66,7 +66,7 @@ class Folder:
         steps = name_parts(name)
         candidates = self.named(steps[-1]) or self.named(unquote(steps[-1]))
         if not candidates:
-            raise VisgeoError(
+            raise MissingFile(
                 f"No file {brief(name)} is inside {self.root}, and files outside it are never read. "
                 "Add it, or name the folder of images in images_dir."
             )
@@ -77,7 +77,7 @@ class Folder:
         if _shared([*map(fold, first[::-1])], [*map(fold, steps[::-1])]) < min(len(first), len(steps)) or (
             own_split and its_split and its_split not in (own_split, split_of_path(steps[:-1]))
         ):
-            raise VisgeoError(
+            raise MissingFile(
                 f"No file {brief(name)} is there; {found} has its name, but is another. Add it, or remove the entry."
             )
         return found

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from visgeo.estimates import Estimate
+from visgeo.report.advice import Advice, advice_of
 from visgeo.report.charts import Chart, charts_of
 from visgeo.runs.compare import Comparison
 from visgeo.runs.conclusions import beats_guessing, marks_of
@@ -97,6 +98,11 @@ def _chart_json(chart: Chart) -> dict[str, Any]:
     return {**vars(chart), "title": chart.title, "series": series}
 
 
+def _advice_json(advice: Advice) -> dict[str, Any]:
+    shares = {level: asdict(share) for level, share in advice.shares.items()}
+    return {"subject": advice.subject, "model": advice.model, "rewards_differ": shares, "levels": advice.levels}
+
+
 def runs_json(summaries: Sequence[Summary], board: Leaderboard) -> dict[str, Any]:
     """All figures of `summaries` and of their `board`, for `visgeo report --json`."""
     named = labels(summaries)
@@ -109,6 +115,7 @@ def runs_json(summaries: Sequence[Summary], board: Leaderboard) -> dict[str, Any
         "runs": [_run_json(summary, named[summary]) for summary in summaries],
         "leaderboard": {"entries": entries, "rows": [_row_json(row) for row in board.rows]},
         "charts": [_chart_json(chart) for chart in charts_of(board)],
+        "levels_to_train": [_advice_json(advice) for advice in advice_of(board)],
     }
 
 

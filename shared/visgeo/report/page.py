@@ -8,6 +8,7 @@ from itertools import pairwise, zip_longest
 from typing import Any
 
 from visgeo.report import gallery
+from visgeo.report.advice import advice_of
 from visgeo.report.charts import Chart, charts_of
 from visgeo.report.gallery import Gallery
 from visgeo.report.rendering import macros, render, size_of
@@ -99,6 +100,7 @@ def runs_page(summaries: Sequence[Summary], board: Leaderboard) -> str:
         left -= share - budget.left
     in_order = [score.standing.summary for row in board.rows for _, score in sorted(row.scores.items())]
     content = {"board": board, "charts": charts, "numbers": numbers, "filters": gallery.FILTERS}
+    content["advice"] = advice_of(board)
     return render("report.html", sections=[sections[summary] for summary in in_order], **content)
 
 

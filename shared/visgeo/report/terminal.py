@@ -8,6 +8,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from visgeo.errors import printable
+from visgeo.report.advice import advice_of
 from visgeo.report.figures import cell_text, heading, signed
 from visgeo.runs.compare import Change, Comparison
 from visgeo.runs.conclusions import marks_of
@@ -60,6 +61,8 @@ def print_runs(summaries: Sequence[Summary], board: Leaderboard) -> None:
     print()
     for entry in board.entries:
         print(printable(f"{entry.name}: {entry.sentence}"))
+    for advice in advice_of(board):
+        print(printable(f"{advice.subject}, {advice.model}: {advice.sentence}"))
 
 
 def _print_changes(label: str, changes: Sequence[Change]) -> None:

@@ -45,7 +45,7 @@ def load_tasks(plan: Plan) -> list[tuple[Entry, Task]]:
         if key not in opened:
             opened[key] = find(entry.environment).open(entry.arguments)
         limit = plan.examples or entry.examples or -1
-        examples = opened[key].nonempty("eval")[: None if limit < 0 else limit]
+        examples = opened[key].nonempty(opened[key].config.subset)[: None if limit < 0 else limit]
         tasks.append((entry, Task(entry.name, opened[key], examples, plan.rollouts or entry.rollouts or 1, sampling)))
     return tasks
 

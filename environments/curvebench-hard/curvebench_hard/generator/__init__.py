@@ -1,13 +1,18 @@
 """Endless pictures with proved labels. The tree is chosen first, so truth is known without drawing."""
 
 import random
+from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 from PIL import Image
 
-from curvebench_hard.generator import mazes, outlines
-from curvebench_hard.generator.canvas import Curves, render
+from curvebench_hard.generator import freehand, mazes, outlines, pens
+from curvebench_hard.generator.canvas import SIDE, render
 from curvebench_hard.regions import find_regions
+from visgeo.errors import VisgeoError
+from visgeo.images import as_seen
+from visgeo.looks import ORIGINAL
 from visgeo.sampling import seeded
 from visgeo.trees import Tree, same_rooted
 
@@ -15,7 +20,11 @@ VERSION = 1
 PUBLISHED_SIZES = {"polygon": 199, "topographical": 100, "maze": 100, "counting": 57}
 PROVIDER_SHORT_SIDE = 768  # some providers scale pictures down to this
 
+LOOKS = {ORIGINAL: 1, "freehand": 2, "scanned": 1}  # each with its share of "mixed"
+SMALLEST_SIDES = (256, 384, 576, 768, 960)  # by level, the least `max_size` at which every picture can be drawn
+
 _ATTEMPTS = 100
+_TREE_ATTEMPTS = 2000
 
 
 @dataclass(frozen=True)
@@ -37,9 +46,17 @@ _HABITS = {"polygon": (0.3, 0.1), "topographical": (0.62, 0.04), "maze": (0.3, 0
 Key = tuple[int, str, str, int, int]  # seed, subset, category, level, number
 
 
-def choose_tree(key: Key) -> Tree:
-    _, _, category, difficulty, _ = key
+def choose_tree(key: Key, is_allowed: Callable[[Tree], bool] | None = None) -> Tree:
+    """The tree that `key` stands for, or the first in its series that `is_allowed`."""
     rng = seeded("tree", VERSION, *key)
+    for _ in range(_TREE_ATTEMPTS):
+        tree = _random_tree(rng, *key[2:4])
+        if is_allowed is None or is_allowed(tree):
+            return tree
+    raise VisgeoError(f"The eval set holds nearly every {key[2]} tree of difficulty {key[3]}. Train on a higher level.")
+
+
+def _random_tree(rng: random.Random, category: str, difficulty: int) -> Tree:
     level = LEVELS[category][difficulty - 1]
     deepen, outside = _HABITS[category]
     tree, depths, with_room = [-1], [0], [0]
@@ -58,24 +75,62 @@ def choose_tree(key: Key) -> Tree:
 
 def shows(image: Image.Image, tree: Tree) -> bool:
     """Whether the pixels give back `tree`, both as they are and as a provider may scale them."""
-    scale = PROVIDER_SHORT_SIDE / min(image.size)
-    small = image.resize((round(image.width * scale), round(image.height * scale)), Image.Resampling.BILINEAR)
-    return all(not found.faults and same_rooted(found.tree, tree) for found in map(find_regions, (small, image)))
+    versions = [image]
+    if (scale := PROVIDER_SHORT_SIDE / min(image.size)) < 1:
+        size = round(image.width * scale), round(image.height * scale)
+        versions.insert(0, image.resize(size, Image.Resampling.BILINEAR))
+    return all(not found.faults and same_rooted(found.tree, tree) for found in map(find_regions, versions))
 
 
-def _lay_out(rng: random.Random, key: Key, tree: Tree, attempt: int) -> Curves | None:
+def _original(rng: random.Random, key: Key, tree: Tree, attempt: int, side: int) -> Image.Image | None:
     _, _, category, difficulty, _ = key
     if category == "maze":
-        return mazes.lay_out(rng, tree, difficulty, attempt)
-    return outlines.lay_out(rng, tree, category, attempt)
+        curves = mazes.lay_out(rng, tree, difficulty, attempt)
+    else:
+        curves = outlines.lay_out(rng, tree, category, attempt, side)
+    return None if curves is None else render(rng, curves, side)
 
 
-def draw(key: Key) -> Image.Image:
-    """The picture of `choose_tree(key)`. One that fails its proof is drawn again with the next seed."""
-    tree = choose_tree(key)
+def _steadiness(attempt: int) -> float:
+    """Grows from 0 with each attempt, until a crowded picture passes its proof."""
+    return 1 - 0.8**attempt
+
+
+def _freehand(rng: random.Random, key: Key, tree: Tree, attempt: int, side: int) -> Image.Image | None:
+    _, _, category, difficulty, _ = key
+    if category == "maze":
+        curves = mazes.lay_out(rng, tree, difficulty, attempt)
+    else:
+        curves = freehand.lay_out(rng, tree, category, attempt)
+    if curves is None:
+        return None
+    curves = freehand.wobbled(rng, curves, _steadiness(attempt))
+    room = np.ptp(np.concatenate(curves), axis=0).max() / outlines.widest_extent(side)
+    return pens.render(rng, curves, side, room) if room <= 1 or category == "maze" else None
+
+
+def draw(key: Key, tree: Tree | None = None, look: str = ORIGINAL, side: int = SIDE) -> Image.Image | bytes:
+    """Draws a picture. One that does not give its tree back is drawn again with the next seed.
+
+    Args:
+        key: Seeds the picture.
+        tree: What it shows; by default `choose_tree(key)`.
+        look: One of `LOOKS`.
+        side: The length of its longest side, in pixels.
+
+    Returns:
+        The picture or, for a scan, its JPEG.
+    """
+    tree = choose_tree(key) if tree is None else tree
     for attempt in range(_ATTEMPTS):
-        rng = seeded("picture", VERSION, *key, attempt)
-        curves = _lay_out(rng, key, tree, attempt)
-        if curves is not None and shows(image := render(rng, curves), tree):
-            return image
+        rng = seeded("picture", VERSION, *key, attempt, *([] if look == ORIGINAL else [look]))
+        is_by_hand = look == "freehand" or (look == "scanned" and rng.random() < 0.75)
+        image = (_freehand if is_by_hand else _original)(rng, key, tree, attempt, side)
+        if image is None:
+            continue
+        jpeg = pens.scan(rng, image, _steadiness(attempt)) if look == "scanned" else None
+        if shows(as_seen(jpeg) if jpeg else image, tree):
+            return jpeg or image
+    if side < SIDE:
+        raise VisgeoError(f"Its {len(tree) - 1} curves do not fit in {side} pixels. Raise max_size.")
     raise RuntimeError(f"No picture for {key} passed its proof. This is a bug in visgeo; please report it.")

@@ -16,17 +16,22 @@ _OVERSAMPLING = 2
 _SHARP_TURN = 0.9  # cosine; past it, two strokes leave a notch unless their joint is filled
 
 
-def render(rng: random.Random, curves: Curves) -> Image.Image:
-    """`curves`, in any unit, scaled to fill the picture."""
+def stroke_scale(side: int) -> float:
+    """Strokes thin with the picture, but more slowly, so that they stay closed."""
+    return max(0.42, side / SIDE) ** 0.9
+
+
+def render(rng: random.Random, curves: Curves, side: int = SIDE) -> Image.Image:
+    """`curves`, in any unit, scaled to fill a square picture of `side` pixels."""
     points = np.concatenate(curves)
     low, high = points.min(axis=0), points.max(axis=0)
-    scale = (SIDE - 2 * MARGIN) / (high - low).max()
-    canvas = Image.new("L", (SIDE * _OVERSAMPLING,) * 2, 255)
+    scale = (side - 2 * MARGIN * side / SIDE) / (high - low).max()
+    canvas = Image.new("L", (side * _OVERSAMPLING,) * 2, 255)
     pen = ImageDraw.Draw(canvas)
-    width = rng.choice((5, 7))
+    width = max(3, round(rng.choice((5, 7)) * stroke_scale(side)))
     radius = width // 2
     for curve in curves:
-        path = np.rint(((curve - (low + high) / 2) * scale + SIDE / 2) * _OVERSAMPLING)
+        path = np.rint(((curve - (low + high) / 2) * scale + side / 2) * _OVERSAMPLING)
         pen.line([*path.ravel().tolist(), *path[0].tolist()], fill=0, width=width)
         ahead = np.roll(path, -1, axis=0) - path
         ahead /= np.maximum(np.hypot(*ahead.T), 1)[:, None]

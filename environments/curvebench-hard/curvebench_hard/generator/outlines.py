@@ -18,6 +18,7 @@ from curvebench_hard.generator.canvas import MARGIN, SIDE, Curve, Curves, rounde
 from visgeo.trees import Tree, children_of
 
 _MIN_GAP_PIXELS = 10
+_GAP_PIXELS_WHEN_SMALL = 5.5
 _DIRECTIONS = 7
 
 Family = Curves  # a curve, then all that it holds
@@ -33,19 +34,19 @@ class Style:
     turns: bool = True  # whether turning a shape changes it
 
 
-def _ring(shape: shapely.Geometry) -> Curve:
+def ring(shape: shapely.Geometry) -> Curve:
     largest = max(shapely.get_parts(shape), key=lambda part: part.area)
     return shapely.get_coordinates(shapely.geometry.polygon.orient(largest).exterior)[:-1]
 
 
-def _evenly(curve: Curve, step: float) -> Curve:
+def evenly(curve: Curve, step: float) -> Curve:
     closed = np.vstack([curve, curve[:1]])
     along = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(closed, axis=0).T))])
     stops = np.linspace(0, along[-1], max(12, int(along[-1] / step)), endpoint=False)
     return np.column_stack([np.interp(stops, along, closed[:, axis]) for axis in (0, 1)])
 
 
-def _turn(angle: float) -> Curve:
+def turn_by(angle: float) -> Curve:
     return np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
 
 
@@ -89,9 +90,9 @@ def _polygon_around(rng: random.Random, children: Curves, looseness: float) -> C
     # Closing narrow bays keeps the outline from copying its children; simplifying leaves long, straight sides.
     bay = rng.uniform(0.15, 0.6) * size
     grown = inside.buffer(1.1 + slack + bay, join_style="mitre", mitre_limit=1.3)
-    base = _ring(grown.buffer(-bay, join_style="mitre", mitre_limit=1.3).simplify(slack))
+    base = ring(grown.buffer(-bay, join_style="mitre", mitre_limit=1.3).simplify(slack))
     if not shapely.Polygon(base).contains(inside) or shapely.LinearRing(base).distance(inside) < 0.9:
-        base = _ring(inside.buffer(1.1 + slack, quad_segs=2).simplify(slack))  # mitres can cut a corner
+        base = ring(inside.buffer(1.1 + slack, quad_segs=2).simplify(slack))  # mitres can cut a corner
     corners = []
     for start, end in zip(base, np.roll(base, -1, axis=0), strict=True):
         corners.append(start)
@@ -112,15 +113,15 @@ def _peak(rng: random.Random, looseness: float) -> Curve:
 
 def _contour_around(rng: random.Random, children: Curves, looseness: float) -> Curve:
     """One step downhill: a varying distance out, with a saddle left between neighbouring peaks."""
-    base = _evenly(_ring(_joined(children).simplify(0.05).buffer(3.1, quad_segs=5).buffer(-2, quad_segs=5)), 0.6)
+    base = evenly(ring(_joined(children).simplify(0.05).buffer(3.1, quad_segs=5).buffer(-2, quad_segs=5)), 0.6)
     ahead = np.roll(base, -1, axis=0) - np.roll(base, 1, axis=0)
     outward = np.column_stack([ahead[:, 1], -ahead[:, 0]]) / np.hypot(*ahead.T)[:, None]
     slope = looseness * rng.uniform(1.0, 2.6) * np.maximum(0.25 + waves(rng, base, rng.uniform(10, 26)), 0)
     pushed = shapely.Polygon(base + outward * slope[:, None]).buffer(0).union(shapely.Polygon(base).buffer(0))
-    return ndimage.gaussian_filter1d(_evenly(_ring(pushed), 0.6), 1.3, axis=0, mode="wrap")
+    return ndimage.gaussian_filter1d(evenly(ring(pushed), 0.6), 1.3, axis=0, mode="wrap")
 
 
-_STYLES = {
+STYLES = {
     "polygon": Style(_small_polygon, _polygon_around, (0.0, 1.0)),
     "topographical": Style(_peak, _contour_around, (0.3, 3.0)),
     "counting": Style(_small_circle, _circle_around, (0.0, 1.6), turns=False),
@@ -140,20 +141,20 @@ def _slide(placed: Curve, moving: Curve, gap: float) -> float:
     return float((front[rows[1]] - moving[:, 0]).max())
 
 
-def _pack(rng: random.Random, families: list[Family], style: Style, looseness: float, square: bool) -> list[Family]:
+def pack(rng: random.Random, families: list[Family], style: Style, looseness: float, square: bool) -> list[Family]:
     """Pushes each family against those before it, from the one of a few directions that keeps all compact."""
     families = sorted(families, key=lambda family: -np.ptp(family[0], axis=0).sum() * rng.uniform(0.6, 1.4))
     packed = families[:1]
-    placed = _evenly(families[0][0], 0.45)
+    placed = evenly(families[0][0], 0.45)
     for family in families[1:]:
-        outline = _evenly(family[0], 0.45)
+        outline = evenly(family[0], 0.45)
         own_centre = outline.mean(axis=0)
         low, high = placed.min(axis=0), placed.max(axis=0)
         centre = (low + high) / 2
         gap = 1.1 + looseness * rng.uniform(*style.spacing)
         options = []
         for _ in range(_DIRECTIONS):
-            heading, spin = _turn(rng.uniform(0, 2 * np.pi)), _turn(rng.uniform(0, 2 * np.pi) * style.turns)
+            heading, spin = turn_by(rng.uniform(0, 2 * np.pi)), turn_by(rng.uniform(0, 2 * np.pi) * style.turns)
             moving = (outline - own_centre) @ spin
             distance = _slide((placed - centre) @ heading.T, moving @ heading.T, gap)
             if distance < -1e8:  # it would pass through a gap without meeting anything
@@ -170,26 +171,43 @@ def _pack(rng: random.Random, families: list[Family], style: Style, looseness: f
 
 def _squared(curves: Curves, rng: random.Random) -> Curves:
     """Turned to a random pose, and stretched towards the picture's shape. Stretching only widens gaps."""
-    turns = [_turn(rng.uniform(0, 2 * np.pi)) for _ in range(4)]
+    turns = [turn_by(rng.uniform(0, 2 * np.pi)) for _ in range(4)]
     points = np.concatenate(curves)
     turn = min(turns, key=lambda turn: np.ptp(points @ turn, axis=0).max())
     extent = np.ptp(points @ turn, axis=0)
     return [curve @ turn * np.minimum(extent.max() / extent, 1.45) for curve in curves]
 
 
-def lay_out(rng: random.Random, tree: Tree, category: str, attempt: int) -> Curves | None:
-    style = _STYLES[category]
-    looseness = 0.88**attempt * min(1.0, 1.25 - len(tree) / 200)
+Arrange = Callable[[random.Random, list[Family], Style, float, bool], list[Family]]
+
+
+def looseness_at(tree: Tree, attempt: int) -> float:
+    return 0.88**attempt * min(1.0, 1.25 - len(tree) / 200)
+
+
+def nest(rng: random.Random, tree: Tree, style: Style, looseness: float, arrange: Arrange = pack) -> Curves:
+    """A curve for each node of `tree` but its root. `arrange` places the children of one node."""
     children = children_of(tree)
     families: dict[int, Family] = {}
     for node in range(len(tree) - 1, -1, -1):
         if not children[node]:
             families[node] = [style.leaf(rng, looseness)]
             continue
-        packed = _pack(rng, [families.pop(child) for child in children[node]], style, looseness, square=node == 0)
+        packed = arrange(rng, [families.pop(child) for child in children[node]], style, looseness, node == 0)
         around = [style.enclose(rng, [family[0] for family in packed], looseness)] if node else []
         families[node] = around + [curve for family in packed for curve in family]
-    curves = _squared(families[0], rng) if style.turns else families[0]
-    if np.ptp(np.concatenate(curves), axis=0).max() > (SIDE - 2 * MARGIN) / _MIN_GAP_PIXELS:
+    return families[0]
+
+
+def widest_extent(side: int) -> float:
+    """How many of the narrowest gaps a picture of `side` pixels has room for."""
+    return min((SIDE - 2 * MARGIN) / _MIN_GAP_PIXELS, side * (1 - 2 * MARGIN / SIDE) / _GAP_PIXELS_WHEN_SMALL)
+
+
+def lay_out(rng: random.Random, tree: Tree, category: str, attempt: int, side: int = SIDE) -> Curves | None:
+    style = STYLES[category]
+    curves = nest(rng, tree, style, looseness_at(tree, attempt))
+    curves = _squared(curves, rng) if style.turns else curves
+    if np.ptp(np.concatenate(curves), axis=0).max() > widest_extent(side):
         return None
     return [rounded(curve, 1) for curve in curves] if category == "topographical" else curves

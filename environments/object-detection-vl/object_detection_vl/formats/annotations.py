@@ -14,6 +14,8 @@ from visgeo.images import IMAGE_SUFFIXES, Size
 from visgeo.inputs.folders import Folder
 
 UNLABELLED = "the image has no labels, and is skipped."
+NO_IMAGE = "no image lies where this label file would have it, so it is skipped."
+NOT_AN_AREA = "a shape that has no area, such as a point or a line, is skipped."
 
 
 class WrittenBox(NamedTuple):
@@ -39,6 +41,8 @@ class Annotations:
     conventions: Sequence[str]  # those that the files leave possible
     files: list[Path] = field(default_factory=list)  # the annotation files that were read
     published_layout: bool = False  # the hub dataset's own columns
+    declared_labels: Sequence[str] = ()  # those that the files name, with or without a box
+    look_like_corners: bool = False  # though the format has widths and heights
 
 
 def number(value: Any) -> float:
@@ -83,6 +87,14 @@ def hull_of_turned(corners: Sequence[float], degrees: Any) -> tuple[float, ...]:
     cos, sin = (abs(part(math.radians(number(degrees)))) for part in (math.cos, math.sin))
     wider, taller = (((x2 - x1) * (cos - 1) + (y2 - y1) * sin) / 2, ((y2 - y1) * (cos - 1) + (x2 - x1) * sin) / 2)
     return x1 - wider, y1 - taller, x2 + wider, y2 + taller
+
+
+def hull_of(points: Any) -> tuple[float, ...]:
+    """The corners of the upright box around `points`, which are pairs of x and y."""
+    if not isinstance(points, list) or not points or any(not isinstance(one, list) or len(one) != 2 for one in points):
+        raise VisgeoError(f"{brief(points)} is not a list of x and y pairs. Fix or remove the shape.")
+    xs, ys = ([number(point[axis]) for point in points] for axis in (0, 1))
+    return min(xs), min(ys), max(xs), max(ys)
 
 
 class ImagesByStem:

@@ -32,7 +32,7 @@ def read(tables: Tables, problems: Problems) -> Annotations:
             if objects is None and not published:
                 problems.warn(table.where(row), UNLABELLED)
                 continue
-            with problems.at(where := table.where(row)):
+            with problems.within(split_named(split) or split or None), problems.at(where := table.where(row)):
                 source = partial(table.image, image_column, row)
                 name = f"{split}/{ids[row]}" if len(tables.splits) > 1 else str(ids[row])
                 boxes = reader.read(objects, where, names)

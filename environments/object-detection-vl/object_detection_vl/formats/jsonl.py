@@ -1,12 +1,13 @@
-"""JSON Lines: an image's name and its objects on each line."""
+"""An image's name and its objects in each record: JSON Lines, or the metadata of a `datasets` image folder."""
 
 from pathlib import Path
 from typing import Any
 
 from object_detection_vl.formats.annotations import Annotated, Annotations, ImagesByStem, of_file, stated_size
 from object_detection_vl.formats.objects import ObjectReader, value_of
+from object_detection_vl.formats.records import METADATA_TABLES, is_file_name, records_of
 from visgeo.errors import Problems, VisgeoError
-from visgeo.files import parse_json, read_text, split_named
+from visgeo.files import read_text, split_named
 from visgeo.inputs.folders import Folder
 
 SUFFIXES = (".jsonl", ".ndjson")
@@ -14,16 +15,22 @@ SUFFIXES = (".jsonl", ".ndjson")
 _IMAGE_KEYS = ("file_name", "image", "image_path", "path", "file", "img")
 
 
+def claims(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES or path.name.lower() in METADATA_TABLES
+
+
 def files(folder: Folder, stems: ImagesByStem) -> list[Path]:
-    return folder.with_suffix(SUFFIXES)
+    tables = [path for name in METADATA_TABLES for path in folder.named(name)]
+    # Datasets of other formats have a metadata.csv too, of cameras and dates.
+    tables = [path for path in tables if path.suffix.lower() != ".csv" or "[" in read_text(path)]
+    return folder.with_suffix(SUFFIXES) + tables
 
 
-def _image_of(record: Any, path: Path, where: str, folder: Folder) -> Annotated:
-    name = value_of(record, *_IMAGE_KEYS) if isinstance(record, dict) else None
+def _image_of(record: dict[str, Any], near: Path, split: str | None, where: str, folder: Folder) -> Annotated:
+    name = value_of(record, *_IMAGE_KEYS, *filter(is_file_name, record))
     if not isinstance(name, str):
         raise VisgeoError('The line names no image. Write {"image": "a.jpg", "objects": […]}.')
-    split = split_named(str(value_of(record, "split"))) or folder.split(path) or split_named(path.stem)
-    image = of_file(folder, folder.find(name, path.parent, split), where, split)
+    image = of_file(folder, folder.find(name, near, split), where, split)
     image.stated_size = stated_size(value_of(record, "width"), value_of(record, "height"))
     return image
 
@@ -32,15 +39,14 @@ def read(paths: list[Path], folder: Folder, stems: ImagesByStem, problems: Probl
     reader = ObjectReader()
     images = []
     for path in paths:
-        for number, line in enumerate(read_text(path).split("\n"), start=1):
-            if not line.strip():
-                continue
-            where = f"{path}:{number}"
-            with problems.at():
-                record = parse_json(line, path, number)
-                with problems.at(where):
-                    image = _image_of(record, path, where, folder)
-                    if any(isinstance(value, list | dict) or str(value)[:1] == "[" for value in record.values()):
+        file_split = folder.split(path) or split_named(path.stem)
+        with problems.within(file_split), problems.at():
+            for where, record in records_of(path, problems):
+                record = record if isinstance(record, dict) else {}
+                split = split_named(str(value_of(record, "split"))) or file_split
+                with problems.within(split), problems.at(where):
+                    image = _image_of(record, path.parent, split, where, folder)
+                    if any(isinstance(one, list | dict) or str(one)[:1] in ("[", "{") for one in record.values()):
                         image.boxes = reader.read(record, where)
                         images.append(image)
     reader.warn_of_unnamed_labels(paths[0], problems)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from object_detection_vl.formats.annotations import Annotations, ImagesByStem, of_file, stated_size
+from object_detection_vl.formats.annotations import NO_IMAGE, Annotations, ImagesByStem, of_file, stated_size
 from object_detection_vl.formats.objects import ObjectReader, value_of
 from visgeo.errors import Problems
 from visgeo.files import read_json
@@ -17,7 +17,7 @@ def read(paths: list[Path], folder: Folder, stems: ImagesByStem, problems: Probl
     reader = ObjectReader()
     images = []
     for path in paths:
-        with problems.at():
+        with problems.within(folder.split(path)), problems.at():
             document = read_json(path)
             with problems.at(path):
                 image = of_file(folder, stems.of(path), path)
@@ -25,5 +25,9 @@ def read(paths: list[Path], folder: Folder, stems: ImagesByStem, problems: Probl
                 if isinstance(document, dict):
                     image.stated_size = stated_size(value_of(document, "width"), value_of(document, "height"))
                 images.append(image)
+    label_folders = {path.parent for path in paths}
+    for path in folder.with_suffix({".json"}):
+        if path.parent in label_folders and not stems.has(path):
+            problems.warn(path, NO_IMAGE)
     reader.warn_of_unnamed_labels(folder.root, problems)
     return Annotations(images, reader.conventions, paths)

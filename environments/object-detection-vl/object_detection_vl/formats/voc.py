@@ -2,9 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import Any
-
-from lxml import etree
 
 from object_detection_vl.formats.annotations import (
     Annotated,
@@ -16,50 +13,21 @@ from object_detection_vl.formats.annotations import (
     stated_size,
     written_box,
 )
+from object_detection_vl.formats.xml_files import children, parse, text_of
 from visgeo.errors import Problems, VisgeoError
-from visgeo.files import decode_text, fold, read_bytes, read_text, split_named
+from visgeo.files import fold, read_text, split_named
 from visgeo.inputs.folders import Folder, name_parts
 
-_DECLARATION = re.compile(r"\A(\s*)<\?xml[^>]*\?>")
-_ENCODING = re.compile(
-    rb"""encoding=["'](gbk|gb2312|gb18030|big5|shift_jis|euc-kr|(?:windows-|cp)125\d|iso-8859-[2-9])["']""", re.I
-)
+_OWN_SOURCE = re.compile(r"VOC ?20(0[5-9]|1[0-2])")
 # Later lists win, since trainval holds both train and val.
 _SPLIT_LISTS = ("trainval", "train", "val", "valid", "validation", "test")
 
 
 def files(folder: Folder, stems: ImagesByStem) -> list[Path]:
-    return [
-        path
-        for path in folder.with_suffix({".xml"})
-        if stems.has(path) or "<annotation" in read_text(path)[:2000].lower()
-    ]
+    def is_voc(path: Path) -> bool:
+        return stems.has(path) or bool(re.search(r"<annotation\b", read_text(path)[:2000], re.I))
 
-
-def _parse(path: Path) -> Any:
-    raw = read_bytes(path)
-    declared = _ENCODING.search(raw[:100])
-    # The declared encoding is often left over from before the file was saved again.
-    text = _DECLARATION.sub(r"\1", decode_text(raw, declared[1].decode() if declared else "cp1252"))
-    if "<!ENTITY" in text:
-        raise VisgeoError(f"{path}: XML entities are not expanded. Remove the DOCTYPE and write the values out.")
-    try:
-        return etree.fromstring(text, etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False))
-    except (etree.XMLSyntaxError, ValueError) as error:
-        raise VisgeoError(f"{path}:{getattr(error, 'lineno', 1)}: not valid XML ({error}). Fix it.") from None
-
-
-def _children(element: Any, name: str) -> list[Any]:
-    """Direct ones only: an object's parts have names and boxes of their own."""
-    return [child for child in element if isinstance(child.tag, str) and child.tag.rpartition("}")[2].lower() == name]
-
-
-def _text(element: Any, *steps: str) -> str | None:
-    for step in steps:
-        if not (found := _children(element, step)):
-            return None
-        element = found[0]
-    return "".join(element.itertext()).strip()
+    return list(filter(is_voc, folder.with_suffix({".xml"})))
 
 
 def _listed_splits(folder: Folder) -> tuple[dict[str, str | None], list[Path]]:
@@ -75,38 +43,55 @@ def _listed_splits(folder: Folder) -> tuple[dict[str, str | None], list[Path]]:
 
 def _read_file(
     path: Path, folder: Folder, stems: ImagesByStem, splits: dict[str, str | None], problems: Problems
-) -> Annotated:
-    root = _parse(path)
+) -> tuple[Annotated, bool]:
+    """The image, and whether the file says that it is one of the Pascal VOC challenge's own."""
+    root = parse(path)
     if str(root.tag).rpartition("}")[2].lower() != "annotation":
         raise VisgeoError(
             f"{path}:{root.sourceline}: the root is not <annotation>, so this is not Pascal VOC. Export as VOC or COCO."
         )
     try:
         # The name inside goes stale when files are renamed, so the file's own name comes first.
-        stated = _text(root, "filename") or path.stem
+        stated = text_of(root, "filename") or path.stem
         found = stems.of(path, stated) if stems.has(path) else folder.find(stated, path.parent)
     except VisgeoError as error:
-        raise VisgeoError(f"{path}:{root.sourceline}: {error}") from None
+        raise type(error)(f"{path}:{root.sourceline}: {error}") from None
     image = of_file(folder, found, path, splits.get(fold(path.stem)) or splits.get(fold(found.name)))
-    image.stated_size = stated_size(_text(root, "size", "width"), _text(root, "size", "height"))
-    for element in _children(root, "object"):
+    image.stated_size = stated_size(text_of(root, "size", "width"), text_of(root, "size", "height"))
+    for element in children(root, "object"):
         where = f"{path}:{element.sourceline}"
         with problems.at(where):
-            numbers = [_text(element, "bndbox", edge) for edge in ("xmin", "ymin", "xmax", "ymax")]
+            numbers = [text_of(element, "bndbox", edge) for edge in ("xmin", "ymin", "xmax", "ymax")]
             if None in numbers:
                 raise VisgeoError("The object lacks a <bndbox> with xmin, ymin, xmax and ymax. Add it.")
-            box = written_box(numbers, _text(element, "name"), is_set(_text(element, "difficult")), where)
-            for attribute in (one for group in _children(element, "attributes") for one in group):
-                if _text(attribute, "name") == "rotation":
-                    box = box._replace(numbers=hull_of_turned(box.numbers, _text(attribute, "value")))
+            box = written_box(numbers, text_of(element, "name"), is_set(text_of(element, "difficult")), where)
+            for attribute in (one for group in children(element, "attributes") for one in group):
+                if text_of(attribute, "name") == "rotation":
+                    box = box._replace(numbers=hull_of_turned(box.numbers, text_of(attribute, "value")))
             image.boxes.append(box)
-    return image
+    source = f"{text_of(root, 'source', 'database')} {text_of(root, 'source', 'annotation')}"
+    return image, bool(_OWN_SOURCE.search(source))
+
+
+def _count_from_zero(images: list[Annotated], problems: Problems) -> None:
+    """The challenge's own `images` count pixels from 1. Converters copy its header, and give that away with a 0."""
+    if not images or any(min(box.numbers) < 1 for image in images for box in image.boxes):
+        return
+    problems.warn("", "The files name the Pascal VOC database as their source, so pixels are counted from 1.")
+    for image in images:
+        for at, box in enumerate(image.boxes):
+            left, top, right, bottom = box.numbers
+            image.boxes[at] = box._replace(numbers=(left - 1, top - 1, right, bottom))
 
 
 def read(paths: list[Path], folder: Folder, stems: ImagesByStem, problems: Problems) -> Annotations:
     splits, lists = _listed_splits(folder)
-    images = []
+    images, of_the_challenge = [], []
     for path in paths:
-        with problems.at():
-            images.append(_read_file(path, folder, stems, splits, problems))
+        with problems.within(splits.get(fold(path.stem)) or folder.split(path)), problems.at():
+            image, is_own = _read_file(path, folder, stems, splits, problems)
+            images.append(image)
+            if is_own:
+                of_the_challenge.append(image)
+    _count_from_zero(of_the_challenge, problems)
     return Annotations(images, ["xyxy_pixels"], paths + lists)

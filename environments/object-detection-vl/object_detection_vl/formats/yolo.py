@@ -1,45 +1,41 @@
 """YOLO: a text file for each image, with class names in data.yaml or classes.txt."""
 
-import re
-from collections import defaultdict
+from collections import Counter
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from object_detection_vl.formats.annotations import Annotations, ImagesByStem, WrittenBox, number, of_file, written_box
-from visgeo.errors import Problems, VisgeoError, brief, first_line
-from visgeo.files import fold, read_text, split_named
-from visgeo.inputs.folders import Folder, name_parts
+from object_detection_vl.formats.annotations import (
+    NO_IMAGE,
+    Annotations,
+    ImagesByStem,
+    WrittenBox,
+    number,
+    of_file,
+    written_box,
+)
+from object_detection_vl.formats.yolo_settings import (
+    SPLIT_KEYS,
+    YAML_SUFFIXES,
+    entries_of,
+    listed_splits,
+    names_classes,
+    read_settings,
+)
+from visgeo.errors import Problems, VisgeoError, brief
+from visgeo.files import fold, read_text
+from visgeo.inputs.folders import Folder
 
 _CLASS_LISTS = ("classes.txt", "labels.txt", "_darknet.labels")
-_YAML = (".yaml", ".yml")
-_SPLIT_KEYS = ("train", "val", "valid", "validation", "test")
 _NOT_A_FRACTION = 1.5
-
-
-def _settings(path: Path) -> dict[str, Any]:
-    """Every value stays text, so that a class named `no` is not False."""
-    text = read_text(path)
-    try:
-        try:
-            document = yaml.load(text, yaml.BaseLoader)
-        except yaml.YAMLError:  # a Windows path in double quotes reads as bad escapes
-            document = yaml.load(text.replace("\\", "/"), yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
-        raise VisgeoError(
-            f"{path}:{line}: not valid YAML ({getattr(error, 'problem', first_line(error))}). Fix it."
-        ) from None
-    return {fold(str(key)): value for key, value in document.items()} if isinstance(document, dict) else {}
 
 
 def files(folder: Folder, stems: ImagesByStem) -> list[Path]:
     """The files with class names, the likeliest first."""
     if not any(stems.has(path) for path in folder.with_suffix({".txt"})):
         return []
-    settings = [path for path in folder.with_suffix(_YAML) if re.search(r"(?im)^\W*names\W*:", read_text(path))]
+    settings = list(filter(names_classes, folder.with_suffix(YAML_SUFFIXES)))
     settings.sort(key=lambda path: (len(path.parts), fold(path.stem) != "data"))
     lists = [path for name in _CLASS_LISTS for path in folder.named(name)] + folder.with_suffix({".names"})
     if not settings + lists and not folder.with_suffix({".json", ".jsonl", ".xml"}):
@@ -59,33 +55,8 @@ def _names(path: Path, settings: dict[str, Any]) -> dict[str, Any]:
     return names
 
 
-def _listed(value: str, folder: Folder, images: list[Path]) -> list[Path]:
-    """The images that a `train`, `val` or `test` entry means. Its leading folders are often stale."""
-    steps = [fold(step) for step in name_parts(value)]
-    if steps[-1].endswith(".txt"):
-        lines = [line for path in folder.named(steps[-1])[:1] for line in read_text(path).split("\n") if line.strip()]
-        return [folder.find(line, folder.root) for line in lines]
-    parents = {
-        parent: [fold(step) for step in folder.parts(parent / "_")[:-1]] for parent in {one.parent for one in images}
-    }
-    for start in range(len(steps)):
-        inside = {parent for parent, own in parents.items() if own[: len(steps) - start] == steps[start:]}
-        if inside:
-            return [image for image in images if image.parent in inside]
-    return []
-
-
-def _listed_splits(settings: dict[str, Any], folder: Folder, images: list[Path]) -> dict[Path, set[str | None]]:
-    splits = defaultdict(set)
-    for key in _SPLIT_KEYS:
-        entry = settings.get(key)
-        for value in filter(None, entry if isinstance(entry, list) else [entry]):
-            for image in _listed(str(value), folder, images):
-                splits[image].add(split_named(key))
-    return splits
-
-
-def _box(line: str, names: dict[str, Any], has_keypoints: bool, where: str) -> WrittenBox:
+def box_of_row(line: str, names: dict[str, Any], has_keypoints: bool, where: str) -> WrittenBox:
+    """The box of one row of a label file, whose classes have these `names`."""
     cells = line.replace(";", " ").replace(", ", " ").split()
     index, *values = map(number, cells if len(cells) > 1 else line.split(","))
     if f"{index:g}" not in names:
@@ -102,18 +73,25 @@ def _box(line: str, names: dict[str, Any], has_keypoints: bool, where: str) -> W
     return written_box(values, names[f"{index:g}"], False, where)
 
 
-def _label_files(folder: Folder, stems: ImagesByStem, problems: Problems) -> dict[Path, Path]:
-    """By image. Predictions and old copies lie around under the same names, so the usual place comes first."""
+def _starts_with_a_row(path: Path) -> bool:
+    cells = read_text(path).split()[:5]
+    return len(cells) == 5 and all(cell.replace(".", "", 1).isdecimal() for cell in cells)
+
+
+def _label_files(folder: Folder, stems: ImagesByStem, images: Collection[Path], problems: Problems) -> dict[Path, Path]:
+    """For each of `images`. Predictions and old copies lie around under the same names, so the usual place is first."""
     texts = [path for path in folder.with_suffix({".txt"}) if fold(path.name) not in _CLASS_LISTS]
     in_place = {path for path in texts if stems.at_its_place(path)}
     found: dict[Path, Path] = {}
     for path in texts:
+        if path in in_place and not any(image in images for image in stems.at_its_place(path)):
+            continue
         if path in in_place or (not in_place and stems.has(path)):
-            with problems.at(path):
+            with problems.within(folder.split(path)), problems.at(path):
                 if (first := found.setdefault(stems.of(path), path)) != path:
                     raise VisgeoError(f"{first} labels the same image. Remove one of them.")
-        elif stems.has(path) or "labels" in map(fold, folder.parts(path)[:-1]):
-            problems.warn(path, "no image lies where this label file would have it, so it is skipped.")
+        elif stems.has(path) or "labels" in map(fold, folder.parts(path)[:-1]) or _starts_with_a_row(path):
+            problems.warn(path, NO_IMAGE)
     if not found:
         raise VisgeoError(
             f"{folder.root} holds no YOLO label file. Name the folder that holds the labels and the names."
@@ -121,18 +99,39 @@ def _label_files(folder: Folder, stems: ImagesByStem, problems: Problems) -> dic
     return found
 
 
+def _in_dataset(
+    settings: dict[str, Any],
+    listed: dict[Path, set[str | None]],
+    folder: Folder,
+    images: list[Path],
+    problems: Problems,
+) -> list[Path]:
+    """The `images` that data.yaml lists. For an entry that matches nothing, a folder named for its split stands in."""
+    if not settings or not listed:
+        return images
+    unmatched = {split for split, _ in entries_of(settings)}.difference(*listed.values())
+    kept = [image for image in images if image in listed or folder.split(image) in unmatched]
+    for parent, count in Counter(image.parent for image in set(images).difference(kept)).items():
+        problems.warn(parent, f"{count:,} image(s) that the YAML file does not list are left out.")
+    return kept
+
+
 def read(paths: list[Path], folder: Folder, stems: ImagesByStem, problems: Problems) -> Annotations:
-    settings = {path: _settings(path) if path.suffix.lower() in _YAML else {} for path in paths}
-    label_files = _label_files(folder, stems, problems)
+    @cache
+    def settings_in(path: Path) -> dict[str, Any]:
+        return read_settings(path) if path.suffix.lower() in YAML_SUFFIXES else {}
+
     # Darknet has no data.yaml, only the lists.
-    lists = {name: f"{name}.txt" for name in _SPLIT_KEYS if not any(map(stems.has, folder.named(f"{name}.txt")))}
-    listed = _listed_splits(settings[paths[0]] or lists, folder, stems.all)
+    lists = {name: f"{name}.txt" for name in SPLIT_KEYS if not any(map(stems.has, folder.named(f"{name}.txt")))}
+    listed = listed_splits(settings_in(paths[0]) or lists, folder, stems.all, problems)
+    wanted = _in_dataset(settings_in(paths[0]), listed, folder, stems.all, problems)
+    label_files = _label_files(folder, stems, set(wanted), problems)
 
     @cache
     def classes_for(labels_folder: Path) -> tuple[dict[str, Any], bool]:
         """From the nearest list, since each folder that labelImg or a merge leaves may have its own."""
         nearest = max(paths, key=lambda path: len(path.parts) * labels_folder.is_relative_to(path.parent))
-        return _names(nearest, settings[nearest]), "kpt_shape" in settings[nearest]
+        return _names(nearest, settings_in(nearest)), "kpt_shape" in settings_in(nearest)
 
     def split_of(image: Path) -> str | None:
         # What is listed for train and for eval alike is in neither, and a seeded split takes over.
@@ -143,19 +142,20 @@ def read(paths: list[Path], folder: Folder, stems: ImagesByStem, problems: Probl
     labelled_folders = {image.parent for image in label_files}
     labelled_splits = set(map(split_of, label_files))
     images = []
-    for path in stems.all:
+    for path in wanted:
         image = of_file(folder, path, label_files.get(path, path), split_of(path))
         in_dataset = path in listed or "images" in map(fold, folder.parts(path))
         if path.parent not in labelled_folders and not (in_dataset and image.split in labelled_splits):
             problems.warn(path, "no image of its folder or split has labels, so it is skipped.")
             continue
-        with problems.at(path):
+        with problems.within(image.split), problems.at(path):
             folder.inside(path)
             images.append(image)
         if label_file := label_files.get(path):
             classes = classes_for(label_file.parent)
             for line_number, line in enumerate(read_text(label_file).split("\n"), start=1):
                 if line := line.partition("#")[0].strip():
-                    with problems.at(where := f"{label_file}:{line_number}"):
-                        image.boxes.append(_box(line, *classes, where))
-    return Annotations(images, ["cxcywh_unit"], [*paths, *label_files.values()])
+                    with problems.within(image.split), problems.at(where := f"{label_file}:{line_number}"):
+                        image.boxes.append(box_of_row(line, *classes, where))
+    declared = [str(name) for name in classes_for(next(iter(label_files.values())).parent)[0].values()]
+    return Annotations(images, ["cxcywh_unit"], [*paths, *label_files.values()], declared_labels=declared)

@@ -6,6 +6,7 @@ from typing import Any
 from object_detection_vl.frames import GRID
 from object_detection_vl.generator.painting import paint
 from object_detection_vl.generator.scene import LABELS, SIZE, Scene, plan_scene
+from object_detection_vl.generator.sheets.sheet import Sheet
 from visgeo.sampling import seeded
 
 __all__ = ["EVAL_SIZE", "LABELS", "SIZE", "VERSION", "paint", "plan", "truth_of"]
@@ -18,10 +19,10 @@ def plan(seed: int, subset: str, difficulty: int, index: int) -> Scene:
     return plan_scene(seeded("elevation", VERSION, seed, subset, difficulty, index), difficulty)
 
 
-def truth_of(scene: Scene, labels: Collection[str]) -> list[dict[str, Any]]:
+def truth_of(scene: Scene | Sheet, labels: Collection[str]) -> list[dict[str, Any]]:
     return [
         {
-            "bbox_2d": [round(edge * GRID / side, 2) for edge, side in zip(part.box, SIZE * 2, strict=True)],
+            "bbox_2d": [round(edge * GRID / side, 2) for edge, side in zip(part.box, scene.size * 2, strict=True)],
             "label": part.kind,
         }
         for part in scene.parts

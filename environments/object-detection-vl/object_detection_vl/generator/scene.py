@@ -23,7 +23,7 @@ class Part(NamedTuple):
     box: Box
     colour: str = "#ffffff"
     style: str = ""
-    panes: tuple[int, int] = (1, 1)
+    panes: tuple[int, int] = (1, 1)  # columns and rows; the rows of a wall are its storeys
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Scene:
     parts: list[Part]  # from back to front
     in_colour: bool
     stroke: int
+    size: tuple[int, int] = SIZE
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,9 @@ class _Building:
     def plan(self) -> list[Part]:
         rng = self.rng
         texture = rng.choice(("brick", "siding")) if self._cluttered(0.6) else ""
-        self.parts.append(Part("wall", (self.left, self.top, self.right, self.ground), self.wall, texture))
+        self.parts.append(
+            Part("wall", (self.left, self.top, self.right, self.ground), self.wall, texture, (1, self.storeys))
+        )
         self._roof()
         if self._cluttered(0.9):
             for floor in range(1, self.storeys):

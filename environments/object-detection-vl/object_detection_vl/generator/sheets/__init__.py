@@ -1,0 +1,1 @@
+"""The plain and technical looks. Every size, count, colour and stroke is drawn from a wide range."""

@@ -23,7 +23,7 @@ def _row(work: str, name: str, arguments: dict) -> Row:
     _, floor = in_new_process(_EVALUATE.format(name=name, arguments={"source": "builtin"}))
     _, peak = in_new_process(_EVALUATE.format(name=name, arguments=arguments))
     detail = f"{peak:,.0f} MB, and {floor:,.0f} MB on the default data"
-    return Row(f"Peak memory of `vf-eval` on {work}", peak / floor, "under 2 GB", peak < _MOST_MEGABYTES, detail)
+    return Row(f"Peak memory of `vf-eval` on {work}, over 2 GB", peak / _MOST_MEGABYTES, "<= 1", detail)
 
 
 def limits() -> Iterator[Row]:

@@ -41,7 +41,7 @@ class Detector(nn.Module):
         for feature, sideways, merge in zip(features[:1:-1], self.sideways, self.merges, strict=True):
             own = sideways(feature)
             merged = merge(own if merged is None else own + functional.interpolate(merged, own.shape[2:]))
-        output = self.head(merged)
+        output = self.head(merged).float()
         return output[:, 0], 16 * output[:, 1:].clamp(max=4).exp()
 
     @torch.no_grad()

@@ -47,10 +47,12 @@ def train(pictures: Sequence[Picture], steps: int, seed: int) -> Detector:
     detector = Detector().to(device, memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(detector.parameters(), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, max_lr=3e-3, total_steps=steps)
+    has_fast_halves = device == "cpu" and torch.cpu._is_avx512_bf16_supported()  # they halve the time
     for _ in range(steps):
         crops = [_crop(pictures[index], rng) for index in rng.integers(len(pictures), size=_BATCH)]
         pixels, nearness, distances = (torch.tensor(np.stack(part), device=device) for part in zip(*crops, strict=True))
-        logits, guesses = detector(pixels)
+        with torch.autocast("cpu", torch.bfloat16, enabled=has_fast_halves):
+            logits, guesses = detector(pixels)
         weights = torch.where(nearness > 0.3, nearness, 0)
         errors = (guesses - distances).abs().sum(dim=1) / distances.sum(dim=1).clamp(min=8)
         side_loss = (errors * weights).sum() / weights.sum().clamp(min=1)

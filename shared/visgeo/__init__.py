@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from visgeo.evaluation import evaluate as evaluate
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def require_version(package: str | None, version: str) -> None:

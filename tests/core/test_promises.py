@@ -63,6 +63,12 @@ class TestRelease:
             visgeo("rescore", release / "runs" / name, "-o", tmp_path / name)
         assert "Report:" in visgeo("report", release / "runs", "-o", tmp_path / "page.html")
 
+    def test_its_references_still_judge_its_runs(self, release):
+        references = sorted(release.glob("references/*.json"))
+        assert references or release.name == "0.1.0"  # which had no gate
+        for reference in references:
+            assert "No regression" in visgeo("gate", release / "runs" / reference.stem, "--reference", reference)
+
     def test_its_exports_open(self, release):
         for name, expected in json.loads((release / "expected.json").read_text())["exports"].items():
             assert record.exported(name, release / "exports" / name) == expected

@@ -21,12 +21,17 @@ PUBLIC = {
     "curvebench_hard_env": "load_environment",
     "blind_cartographer": "load_environment examples score is_land Taskset TasksetConfig Harness Env",
     "object_detection_vl": "load_environment examples score Taskset TasksetConfig Harness Env",
+    "visgeo": "evaluate",
+    "visgeo.evaluation": "Evaluation Result",
+    "visgeo.looks": "LookConfig",
+    "visgeo.prompts": "PromptConfig",
+    "visgeo.view": "View",
     "visgeo.adapters.trl": "dataset reward",
     "visgeo.adapters.verl": "compute_score",
     "visgeo.adapters.classic": "load_environment",
     "visgeo.answers": "visible_text answer_blocks last_boxed_span require_switches",
-    "visgeo.benchmark": "Benchmark find",
-    "visgeo.config": "Config GeneratorConfig",
+    "visgeo.benchmark": "Benchmark ForcedChoice find",
+    "visgeo.config": "Config GeneratorConfig Role",
     "visgeo.examples": "Data Origin Question Split",
     "visgeo.errors": "VisgeoError",
     "visgeo.package": "lazy_attributes",
@@ -92,6 +97,12 @@ def _record_v1_run(scratch, target):
     traces.write_text(traces.read_text().replace(str(Path.home()), "~"))
 
 
+def _record_own_run(name, count, scratch, release):
+    commands.visgeo("run", name, "-a", {"source": "builtin"}, "-n", count, "-m", "baseline", "-o", scratch)
+    run_folder = shutil.copytree(scratch / "baseline" / name, release / f"runs/own-{name}")
+    commands.visgeo("gate", run_folder, "--reference", release / f"references/own-{name}.json", "--update")
+
+
 def main():
     release = FOLDER / visgeo.__version__
     release.mkdir()  # a release's record is never rewritten
@@ -102,6 +113,7 @@ def main():
             commands.visgeo(
                 "export", name, "-a", {"source": "builtin", "size": count}, "-o", release / "exports" / name, "-j", 1
             )
+            _record_own_run(name, count, Path(scratch, f"own-{name}"), release)
         _record_v1_run(scratch, release / "runs/v1")
     expected = {
         "runs": {folder.name: lasting_figures(folder) for folder in sorted(release.glob("runs/*"))},

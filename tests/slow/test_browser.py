@@ -187,7 +187,7 @@ def test_a_reply_shows_its_prompt_and_reasoning_as_text(visit):
 
 def test_boxes_and_their_filters(visit):
     run = opened(visit(), BOXES)
-    swapped = card(run, 8)
+    swapped = card(run, 7)
     assert "with the wrong label, 0 missed, 0 extra" in swapped.inner_text()
     assert "said door is window " in swapped.locator("svg text").all_text_contents()
     crowded = card(run, 5)

@@ -41,7 +41,7 @@ def v1_eval(request, tmp_path_factory):
     if request.param == "0.4.0":
         folder = tmp_path_factory.mktemp("v04")
         uv, bin_dir = os.environ.get("UV", "uv"), folder / "venv/bin"
-        (folder / "override.txt").write_text("verifiers==0.4.0\n")
+        (folder / "override.txt").write_text("verifiers==0.4.0\nanthropic>=1\n")
         run(uv, "venv", "--python", sys.executable, "venv", cwd=folder)
         run(
             uv,

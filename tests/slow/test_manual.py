@@ -57,7 +57,8 @@ def test_the_commands_of_each_page_work(page, tmp_path, monkeypatch):
             follow(shlex.split(line.replace("$MODEL", "test").replace("$URL", server.url), comments=True))
     assert bool(server.requests) == ("$URL" in "".join(blocks(page, "sh")))
     for program in blocks(page, "python"):
-        if "GRPOTrainer" not in program:  # `make test-real` runs that one
+        # `make test-real` runs the trainer, and the next test installs the new environment.
+        if "GRPOTrainer" not in program and page.name != "extending.md":
             exec(program, {})
 
 

@@ -16,7 +16,7 @@ def _boxes(index, truth):
     nudged = [one | {"bbox_2d": [one["bbox_2d"][0] + 1, *one["bbox_2d"][1:]]} for one in truth]
     swapped = [one | {"label": LABELS[one["label"] == "door"]} for one in truth]
     junk = [{"bbox_2d": [at * 2, 5, at * 2 + 20, 90], "label": "door"} for at in range(400)]
-    return json.dumps({8: swapped, 5: junk + truth, 6: truth[1:]}.get(index, nudged))
+    return json.dumps({7: swapped, 5: junk + truth, 6: truth[1:]}.get(index, nudged))
 
 
 def _reply(benchmark, index, example, knows):

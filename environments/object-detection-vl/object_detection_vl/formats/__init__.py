@@ -1,4 +1,8 @@
-"""Recognises a dataset's format and reads it. A format's module has `files`, to find its own, and `read`."""
+"""Recognises a dataset's format and reads it.
+
+Each format's module has `files`, which returns its own files in a folder, and `read`, which returns their
+`Annotations`. One that knows a file by its content also has `claims`.
+"""
 
 from pathlib import Path
 from typing import Any

@@ -9,14 +9,14 @@ from typing import Any
 from visgeo.errors import Problems, VisgeoError
 from visgeo.files import parse_json, read_text
 from visgeo.inputs.delimited import find_header
-from visgeo.inputs.tables import ParquetTable
+from visgeo.inputs.tables import ParquetTable, plain_name
 
 METADATA_TABLES = ("metadata.csv", "metadata.parquet")
 
 
 def is_file_name(key: str) -> bool:
     """`datasets` takes `file_name`, and any key that ends so."""
-    return key.strip().lower().endswith("file_name")
+    return plain_name(key).endswith("filename")
 
 
 def _parsed(cell: str) -> Any:

@@ -17,7 +17,7 @@ from visgeo.sampling import seeded
 from visgeo.scanning import random_paper, scanned
 
 # Each look's share of "mixed". Architects' drawings vary most, so they get most.
-SHARES = {ORIGINAL: 3, "plain": 6, "technical": 9, "scanned": 2}
+SHARES = {ORIGINAL: 2, "plain": 7, "technical": 9, "scanned": 2}
 FEWEST_PIXELS = 6  # along each side of an object, at the size that is sent
 
 _PLANNERS = {"plain": plain.plan, "technical": technical.plan}

@@ -174,13 +174,13 @@ class Facade:
                 house.piece("garage door", (x, head, right, level), house.style.surface(rng, (0.3, 0.95)))
             )
             return right
-        if rng.random() < (0.06 if not on_ground else 0.25 if house.has_door else 0.6):
+        if rng.random() < (0.06 if not on_ground else 0.3 if house.has_door else 0.7):
             return self._door(x, end, head, level)
         return self._windows(x, end, head, level)
 
     def _door(self, x: float, end: float, head: float, level: float) -> float:
         house, rng = self.house, self.rng
-        is_double = rng.random() < 0.15
+        is_double = rng.random() < 0.22
         right = x + max(house.least, house.metres(0.85, 1.15) * (1 + 0.7 * is_double))
         if right > end:
             return end
@@ -199,7 +199,7 @@ class Facade:
         house, rng = self.house, self.rng
         design = rng.choice(house.designs) if rng.random() < 0.8 else house.new_design()
         height = min(design.height, level - head - 0.3 * house.metre)
-        count = rng.choices((1, 2, 3, 4), (70, 19, 9, 2))[0] if design.width < 1.4 * house.metre else 1
+        count = rng.choices((1, 2, 3, 4), (62, 24, 12, 2))[0] if design.width < 1.4 * house.metre else 1
         shutter = (
             design.width * 0.38 * ("shutters" in design.dressing and count == 1 and design.width < 1.5 * house.metre)
         )

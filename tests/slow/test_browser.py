@@ -193,7 +193,11 @@ def test_boxes_and_their_filters(visit):
     crowded = card(run, 5)
     hits = int(crowded.locator("p").inner_text().split()[0])
     assert crowded.locator("rect.hit").count() == hits > 0 and crowded.locator(".halo").count() == 1
-    assert run.locator("[name=category]").locator("option").all_inner_texts()[1:] == ["door", "window"]
+    assert run.locator("[name=category]").locator("option").all_inner_texts()[1:] == [
+        "door",
+        "nothing to find",
+        "window",
+    ]
     run.get_by_label("Show").select_option("right")
     passed = run.locator(".card:visible").count()
     assert card(run, 0).is_visible() and card(run, 0).locator("header b").inner_text() != "1.00"

@@ -15,10 +15,15 @@ _NUDGE_NORTH, _NUDGE_WEST = 1e-7, 1e-10
 _MAX_SPACINGS = 2
 
 
-def cross_check(points: Places, name: str) -> None:
-    chosen = np.linspace(0, len(points) - 1, min(len(points), _CHECKED_POINTS)).astype(int)
+def agreement_with_mask(points: Places, most: int) -> float:
+    """The share of `points` whose label is the built-in mask's, among at `most` so many, evenly spread."""
+    chosen = np.linspace(0, len(points) - 1, min(len(points), most)).astype(int)
     lats, lons, land = points.lats[chosen], points.lons[chosen], points.land[chosen]
-    agreement = float(np.mean(is_land(lats, lons) == land))
+    return float(np.mean(is_land(lats, lons) == land))
+
+
+def cross_check(points: Places, name: str) -> None:
+    agreement = agreement_with_mask(points, _CHECKED_POINTS)
     if agreement >= MIN_AGREEMENT:
         return
     cause = "Its labels look flipped" if agreement <= 1 - MIN_AGREEMENT else "Its axes may be swapped or mirrored"

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from blind_cartographer.config import CartographerConfig
 from blind_cartographer.grid import Places
-from blind_cartographer.mask import is_land
+from blind_cartographer.gridding import agreement_with_mask
 from visgeo.errors import Problems, VisgeoError
 
 Floats = NDArray[np.float64]
@@ -77,8 +77,7 @@ def warn_if_flipped(path: Path, places: Places, problems: Problems) -> None:
     fewest, most = _COMPARED_PLACES
     if len(places) < fewest:
         return
-    chosen = np.linspace(0, len(places) - 1, min(len(places), most)).astype(int)
-    agreement = float(np.mean(is_land(places.lats[chosen], places.lons[chosen]) == places.land[chosen]))
+    agreement = agreement_with_mask(places, most)
     if agreement <= _LOOKS_FLIPPED:
         problems.warn(
             path,

@@ -105,8 +105,4 @@ def load(config: CurveConfig, problems: Problems) -> tuple[Split, Split | None]:
         )
         return split.select(stratified(categories, config.seed))
 
-    return (
-        (split_of(others), split_of([image for image in train if image in truths]))
-        if train and others
-        else (split_of(images), None)
-    )
+    return (split_of(others), split_of(train)) if train and others else (split_of(images), None)

@@ -1,7 +1,5 @@
 """Exports the examples that a model failed, passed or sometimes passed in a saved run."""
 
-import json
-import zlib
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -14,7 +12,7 @@ from visgeo.export.writing import Layout, Part, write_parts
 from visgeo.rollouts import Rollout
 from visgeo.runs import identity
 from visgeo.runs.reading import find_runs
-from visgeo.runs.summary import Summary, summarise, usable
+from visgeo.runs.summary import Summary, hash_of_truth, summarise, usable
 
 
 def _only_summary(path: Path, environment: str | None) -> Summary:
@@ -65,7 +63,7 @@ def _same_data(summary: Summary, arguments: Mapping[str, Any], ids: list[str]) -
         name, then, found = difference
         raise VisgeoError(f"The run's {name} was {brief(then)}, but the data now has {brief(found)}. {way_out}")
     for example in examples:
-        if zlib.crc32(json.dumps(example.truth).encode()) != summary.truth_hash(example.id):
+        if hash_of_truth(example.truth) != summary.truth_hash(example.id):
             raise VisgeoError(f"Example {example.id} has another truth now than it had in the run. {way_out}")
     return loaded
 

@@ -26,6 +26,11 @@ from visgeo.view import Block, Hint, Table
 _PASS_AT_K = "pass@k is the chance that at least one of k rollouts passes. A rollout passes if it is wholly right."
 
 
+def hash_of_truth(truth: Any) -> int:
+    """What `Summary.truth_hash` gives for an example with this `truth`."""
+    return zlib.crc32(json.dumps(truth).encode())
+
+
 class _Columns:
     """Numbers are kept packed, so that memory hardly grows with a run. A value that a row lacks is NaN."""
 
@@ -95,7 +100,7 @@ class Summary:
         self._arguments_vary |= rollout.provenance.arguments != self.provenance.arguments
         if rollout.id not in self.example_ids:
             self.example_ids[rollout.id] = len(self.example_ids)
-            self._truth_hashes.append(zlib.crc32(json.dumps(rollout.truth).encode()))
+            self._truth_hashes.append(hash_of_truth(rollout.truth))
             self._add_floor(rollout)
         self._example.append(self.example_ids[rollout.id])
         self.metrics |= dict.fromkeys(rollout.scores)

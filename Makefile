@@ -2,6 +2,8 @@
 PYTHON ?= python3
 UV ?= $(or $(shell command -v uv),.tools/bin/uv)
 RUN = $(UV) run --frozen
+# Where Python may not cache bytecode, verifiers takes four times as long to import.
+COMPILE = --compile-bytecode
 # One of core, curvebench_hard, blind_cartographer and object_detection_vl, to test only that part.
 PART ?=
 
@@ -12,7 +14,7 @@ PART ?=
 	.tools/bin/python -m pip install --quiet uv
 
 setup: $(filter .tools/bin/uv,$(UV))
-	$(UV) sync --frozen --inexact --quiet
+	$(UV) sync --frozen --inexact --quiet $(COMPILE)
 
 demo: setup
 	$(RUN) visgeo run smoke -m baseline -m baseline-blind
@@ -22,14 +24,17 @@ test: setup
 
 # The slow checks; with `make test`, that is all of them but the real models'.
 test-all: setup
-	UV=$(abspath $(UV)) $(RUN) --group slow pytest -m slow -n 2 --dist loadfile
+	UV=$(abspath $(UV)) $(RUN) $(COMPILE) --group slow pytest -m slow -n 2 --dist loadfile --no-loadscope-reorder
 
-# Holds both baselines to their committed scores. After a change that is meant to move them, add GATE=--update.
+# Holds the baselines to their committed scores on standard, and on a sample of frontier.
+# After a change that is meant to move them, add GATE=--update.
 gate: setup
-	rm -rf outputs/gate
+	rm -rf outputs/gate outputs/gate-frontier
 	$(RUN) visgeo run standard -m baseline -m baseline-blind -o outputs/gate
 	$(RUN) visgeo gate outputs/gate -m baseline --reference tests/references/baseline.json $(GATE)
 	$(RUN) visgeo gate outputs/gate -m baseline-blind --reference tests/references/baseline-blind.json $(GATE)
+	$(RUN) visgeo run frontier -a '{"size": 12}' -m baseline -o outputs/gate-frontier
+	$(RUN) visgeo gate outputs/gate-frontier --reference tests/references/baseline-frontier.json $(GATE)
 
 # By pip, in a venv of its own, so that the workspace never holds torch. TORCH can name a CPU build.
 TORCH ?= torch==2.13.0
@@ -72,7 +77,7 @@ lint: setup
 	$(RUN) lint-imports --no-cache
 
 bench: setup
-	$(RUN) --exact --group bench python -m benchmarks $(ONLY)
+	$(RUN) $(COMPILE) --exact --group bench python -m benchmarks $(ONLY)
 
 SECONDS ?= 30
 fuzz: setup

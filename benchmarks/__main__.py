@@ -4,13 +4,14 @@ import logging
 import os
 import sys
 
-from benchmarks import commands, data, limits, rollouts, scale, scoring
+from benchmarks import causes, commands, data, hard_curves, hard_sheets, limits, marks, rollouts, scale, scoring, tools
 
 BENCHMARKS = (
-    *(scoring.curves, scoring.slow_trees, scoring.boxes, scoring.worst_replies),
+    *(scoring.curves, scoring.slow_trees, scoring.boxes, scoring.worst_replies, scoring.other_questions),
     *(data.first_example, data.land_mask, data.drawing, rollouts.rollouts),
+    *(marks.marks, hard_curves.hard_curves, hard_sheets.hard_sheets, tools.tools, tools.without_tools),
     *(commands.speed, commands.drawing_ahead, commands.storage),
-    *(scale.export, scale.loading, scale.scoring, scale.report, limits.limits),
+    *(scale.export, scale.loading, scale.scoring, scale.report, causes.causes, limits.limits),
 )
 
 

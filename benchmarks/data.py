@@ -1,6 +1,6 @@
 import io
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -54,7 +54,7 @@ def land_mask() -> Iterator[Row]:
     )
 
 
-def _drawing_row(work: str, draws: list[Callable[[], Any]]) -> Row:
+def drawing_row(work: str, draws: Sequence[Callable[[], Any]], most: int = 5) -> Row:
     pictures = [as_seen(draw()) for draw in draws]
     ready = [(np.asarray(picture.convert("L")) > 127, picture) for picture in pictures]
 
@@ -64,14 +64,14 @@ def _drawing_row(work: str, draws: list[Callable[[], Any]]) -> Row:
             picture.save(io.BytesIO(), "PNG")
 
     ours, peer = (time / len(draws) for time in per_call(lambda: [draw() for draw in draws], floor))
-    return Row(f"{work}: time over label + PNG", ours / peer, "<= 5", against(ours, peer))
+    return Row(f"{work}: time over label + PNG", ours / peer, f"<= {most}", against(ours, peer))
 
 
 def drawing() -> Iterator[Row]:
     for look in generator.LOOKS:
         for category in generator.PUBLISHED_SIZES:
             draws = [partial(generator.draw, (0, "eval", category, 3, number), look=look) for number in range(4)]
-            yield _drawing_row(f"Draw and prove, {look} {category}", draws)
+            yield drawing_row(f"Draw and prove, {look} {category}", draws)
     for look in looks.SHARES:
         examples = find("object-detection-vl").examples(source="builtin", look=look, size=8)
-        yield _drawing_row(f"Draw an elevation, {look}", [example.question.picture for example in examples])
+        yield drawing_row(f"Draw an elevation, {look}", [example.question.picture for example in examples])

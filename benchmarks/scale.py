@@ -80,7 +80,7 @@ def scoring() -> Iterator[Row]:
     yield from _tenfold("Scoring, 1,000 boxes", (usual, 0), (large, 0), None)
 
 
-def _repeated_run(seed_run: Path, folder: Path, rollouts: int) -> Path:
+def repeated_run(seed_run: Path, folder: Path, rollouts: int) -> Path:
     records = [json.loads(line) for line in (seed_run / "results.jsonl").read_text().splitlines()]
     shutil.copytree(seed_run, folder)
     with (folder / "results.jsonl").open("w") as file:
@@ -94,7 +94,7 @@ def report() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         seed_run = save_run(folder / "seed", "object-detection-vl", {"size": 100})
-        runs = [_repeated_run(seed_run, folder / str(count), count) for count in (10_000, 100_000)]
+        runs = [repeated_run(seed_run, folder / str(count), count) for count in (10_000, 100_000)]
         usual, large = (_command("report", run, "-o", folder / "page.html") for run in runs)
         yield from _tenfold("Report, 10,000 detection rollouts", usual, large, 1.6)
         results, page = ((folder / file).stat().st_size / 1e6 for file in ("100000/results.jsonl", "page.html"))

@@ -1,7 +1,7 @@
 import json
 import random
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -88,21 +88,35 @@ def boxes() -> Iterator[Row]:
         )
 
 
+def _growth(name: str, score: Callable[[str], Any], replies: Callable[[int], dict[str, str]]) -> Row:
+    score("")  # which may import its question
+    short, long = (
+        {kind: once(partial(score, reply)) for kind, reply in replies(length).items()}
+        for length in (200_000, 2_000_000)
+    )
+    slowest = max(long, key=lambda kind: long[kind])
+    detail = f"{len(long)} kinds; the slowest, {slowest}, takes {long[slowest]:.1f} s"
+    growth = sum(long.values()) / sum(short.values())
+    return Row(f"Worst replies, {name}: time at 2 MB over 0.2 MB", growth, "<= 12", detail)
+
+
+def other_questions() -> Iterator[Row]:
+    for reader, (name, truth, options) in worst_cases.OTHER_QUESTIONS.items():
+        score = partial(find(name).score, truth=truth, **options)
+        yield _growth(reader, score, worst_cases.replies_to_other_questions)
+    # Large boxes overlap, so most points could go to many of them.
+    rng = np.random.default_rng(0)
+    corners = rng.integers(0, 500, (300, 2))
+    truth = [{"bbox_2d": box, "label": "window"} for box in np.hstack([corners, corners + 500]).tolist()]
+    points = [{"point_2d": point, "label": "window"} for point in rng.integers(0, 1000, (10_000, 2)).tolist()]
+    score = partial(object_detection_vl.score, truth=truth, question="points")
+    many, few = per_call(partial(score, json.dumps(points)), partial(score, json.dumps(points[:1000])))
+    yield Row("Point score, 300 boxes: time at 10,000 points over 1,000", many / few, "<= 12", against(many, few))
+
+
 def worst_replies() -> Iterator[Row]:
     for name, truth in worst_cases.TRUTHS.items():
-        score = find(name).score
-        short, long = (
-            {kind: once(partial(score, reply, truth)) for kind, reply in worst_cases.replies(length).items()}
-            for length in (200_000, 2_000_000)
-        )
-        slowest = max(long, key=lambda kind: long[kind])
-        detail = f"{len(long)} kinds; the slowest, {slowest}, takes {long[slowest]:.1f} s"
-        yield Row(
-            f"Worst replies, {name}: time at 2 MB over 0.2 MB",
-            sum(long.values()) / sum(short.values()),
-            "<= 12",
-            detail,
-        )
+        yield _growth(name, partial(find(name).score, truth=truth), worst_cases.replies)
     program = "from tests.support.worst_cases import *\nimport {0}\n"
     program += "for reply in replies(2_000_000).values(): {0}.score(reply[:{1}], TRUTHS[{2!r}])"
     for name in worst_cases.TRUTHS:

@@ -1,24 +1,29 @@
 #!/bin/sh
-# Teaches SmolVLM to answer about nested curves, on a CPU: sh recipes/vision.sh FOLDER
+# Teaches a model to count curves and to tell how deep a dot lies, on a CPU: sh recipes/vision.sh FOLDER
 set -eu
 OUT=$1
 RECIPES=$(dirname "$0")
-DATA='"source": "builtin", "look": "mixed", "difficulty": 1, "max_size": 256, "partial_credit": true, "size": 64,
-    "train_size": 400, "prompt": "Give the containment tree of these curves."'
+MIX=$RECIPES/vision.toml
 
-# On a GPU, set MODEL to any vision model's name, empty DEVICE, and leave "max_size" and "prompt" out of DATA.
-MODEL=$OUT/start
+# For a real model on a GPU, set these three to its name, "--use_peft" and 1e-4, and change vision.toml as it says.
+# Then take --max_length, --max_completion_length and -t from the README.md of each export.
+MODEL=$OUT/untrained
 DEVICE="--use_cpu --bf16 false --gradient_checkpointing false"
-LORA="--use_peft --lora_r 16 --lora_target_modules gate_proj up_proj down_proj o_proj"
-python "$RECIPES/small_smolvlm.py" "$OUT/start"
+SFT_RATE=1e-3
+python "$RECIPES/tiny_vision_model.py" "$OUT/untrained"
 
-visgeo export curvebench-hard -a "{$DATA}" --format sft -o "$OUT/sft-data"
-visgeo export curvebench-hard -a "{$DATA}" --format trl -o "$OUT/grpo-data"
+visgeo export "$MIX" --format sft -o "$OUT/sft-data"
+# GRPO gets pictures of another seed, which the model has not learned by heart.
+visgeo export "$MIX" -a '{"seed": 1, "subset": "train", "train_size": 160}' --format trl -o "$OUT/grpo-data"
+visgeo check "$MIX" --against "$OUT/sft-data"
+visgeo check "$MIX" --against "$OUT/grpo-data"
 
 python "$RECIPES/sft.py" --model_name_or_path "$MODEL" --dataset_name "$OUT/sft-data" --output_dir "$OUT/sft" $DEVICE \
-    $LORA --learning_rate 1e-3 --num_train_epochs 1 --per_device_train_batch_size 4 --save_strategy no --report_to none
+    --learning_rate $SFT_RATE --max_steps 2000 --warmup_steps 100 --per_device_train_batch_size 32 --max_length 256 \
+    --save_strategy no --logging_steps 100 --report_to none
 python "$RECIPES/grpo.py" --model_name_or_path "$OUT/sft/final" --dataset_name "$OUT/grpo-data" --output_dir "$OUT/grpo" \
-    $DEVICE $LORA --learning_rate 5e-5 --max_steps 8 --per_device_train_batch_size 8 --num_generations 4 \
-    --max_completion_length 64 --save_strategy no --logging_steps 1 --report_to none
+    $DEVICE --learning_rate 2e-5 --max_steps 40 --per_device_train_batch_size 64 --num_generations 8 \
+    --max_completion_length 8 --save_strategy no --logging_steps 10 --report_to none
 
-visgeo run curvebench-hard -a "{$DATA}" -m "hf:$MODEL" -m "hf:$OUT/sft/final" -m "hf:$OUT/grpo/final" -T 0 -t 64 -o "$OUT/runs"
+visgeo run "$MIX" -m "hf:$OUT/sft/final" -m "hf:$OUT/grpo/final" -T 0 -t 8 -c 64 -o "$OUT/runs"
+visgeo report "$OUT/runs" -o "$OUT/report.html" --table "$OUT/scores.md"

@@ -14,6 +14,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+_LONGEST_FILES = ("test_manual.py", "test_installs.py", "test_browser.py")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest slow files start first, so that no worker is left with one of them at the end."""
+    items.sort(key=lambda item: item.path.name not in _LONGEST_FILES)
+
+
 @pytest.fixture(autouse=True)
 def only_loopback(monkeypatch):
     resolve = socket.getaddrinfo
@@ -42,3 +50,9 @@ def corpus_cases(corpus):
         return cases
 
     return read
+
+
+@pytest.fixture
+def no_charts(monkeypatch):
+    """Drawing a page's charts takes most of the time of a small run."""
+    monkeypatch.setattr("visgeo.report.page.charts_of", lambda board: [])

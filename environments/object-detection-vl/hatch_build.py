@@ -14,7 +14,13 @@ class BundleCore(BuildHookInterface):
         bundled = f"{self.config['package']}/_bundled"
         include = build_data["force_include"]
         if not Path(self.root, bundled).exists():  # an sdist has it already
-            include[str(Path(self.root, "../../shared/visgeo").resolve())] = f"{bundled}/visgeo"
+            core = Path(self.root, "../../shared/visgeo").resolve()
+            if not core.is_dir():
+                raise FileNotFoundError(
+                    f"{core} is missing, so the core can't be bundled. Outside visgeo's repository, build without "
+                    f"this hook and install visgeo beside the package, or copy shared/visgeo to {bundled}/visgeo."
+                )
+            include[str(core)] = f"{bundled}/visgeo"
         if self.target_name == "wheel":
             self.scratch = TemporaryDirectory()
             path_file = Path(self.scratch.name, f"{self.config['package']}_core.pth")

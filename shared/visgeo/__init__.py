@@ -1,11 +1,16 @@
 """The core that every visgeo environment is built on. It imports none of them."""
 
+import sys
 from typing import TYPE_CHECKING, Any
+
+from visgeo.moved import OldNames
 
 if TYPE_CHECKING:
     from visgeo.evaluation import evaluate as evaluate
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
+
+sys.meta_path.append(OldNames())
 
 
 def require_version(package: str | None, version: str) -> None:

@@ -8,15 +8,16 @@ from transformers import TrainerCallback
 
 from visgeo.errors import VisgeoError, brief
 from visgeo.evaluation import Evaluation, evaluate, write_report
-from visgeo.models.generation import Generator
 from visgeo.models.local import Local
+from visgeo.models.local.generation import Generator
 
 
 class EvaluationCallback(TrainerCallback):
     """Runs a suite before training, every so many steps and at the end. Add it with `trainer.add_callback`.
 
     Each entry's reward is logged as `visgeo/ENTRY`, and each evaluation is saved as a run of the model `step-N`.
-    The main process generates alone, so the whole model must be on its device.
+    The main process generates alone, so the whole model must be on its device. The other processes wait for it, and
+    give up after 30 minutes: for a longer evaluation, raise `ddp_timeout` in the trainer's config.
 
     Args:
         trainer: The trainer whose model is evaluated, and whose log gets the figures.
@@ -64,9 +65,11 @@ class EvaluationCallback(TrainerCallback):
         control.should_log = should_log
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        """Evaluates the model before its first step, unless training is being resumed."""
         if state.global_step == 0:
             self._evaluate(state, control)
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        """Evaluates the model every so many steps, and after the last."""
         if state.global_step % self._every == 0 or control.should_training_stop:
             self._evaluate(state, control)

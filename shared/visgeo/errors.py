@@ -26,29 +26,35 @@ class MissingFile(VisgeoError):
 
 
 def printable(text: object) -> str:
-    """`text` on one line, with nothing that a terminal would obey."""
+    """Escapes `text` so that it is one line, with nothing that a terminal would obey."""
     return _UNPRINTABLE.sub(lambda match: repr(match[0])[1:-1], str(text))
 
 
 def brief(value: object, limit: int = 80) -> str:
+    """The `repr` of `value`, cut to `limit` characters, for use in a message."""
     text = repr(value)
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def first_line(error: BaseException) -> str:
+    """The first line of the error's message, cut to 200 characters, or the name of its type if it has none."""
     return (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
 
 
 def suggestion(name: str, choices: Iterable[str]) -> str:
     """The way out of a wrong name: the nearest right one, or else the list."""
     choices = list(choices)
-    if nearest := difflib.get_close_matches(name, choices, n=1):
+    nearest = difflib.get_close_matches(name, choices, n=1)
+    if nearest:
         return f"Did you mean {nearest[0]!r}?"
-    return f"Choose from: {', '.join(choices[:30])}{', …' if len(choices) > 30 else ''}."
+    more = ", …" if len(choices) > 30 else ""
+    return f"Choose from: {', '.join(choices[:30])}{more}."
 
 
 @dataclass(frozen=True)
 class Problem:
+    """One error or warning about a source, with the place that it concerns."""
+
     where: str
     message: str
     split: str | None = None  # of the dataset, if the problem concerns only one
@@ -69,15 +75,19 @@ class Problems:
         self._needed_split: str | None = None
 
     def error(self, where: object, message: str) -> None:
+        """Records an error at `where`, to be raised or listed later."""
         self._add(Problem(str(where), message, self._split))
 
     def _add(self, error: Problem) -> None:
         can_wait = self._needed_split is not None and error.split not in (None, self._needed_split)
-        (self.deferred if can_wait else self.errors).append(error)
+        if can_wait:
+            self.deferred.append(error)
+        else:
+            self.errors.append(error)
 
     @contextmanager
     def within(self, split: str | None) -> Iterator[None]:
-        """Errors in the block concern only this `split`."""
+        """Marks the errors that are recorded in the block as concerning only `split`."""
         outer, self._split = self._split, split
         try:
             yield
@@ -87,11 +97,12 @@ class Problems:
     def need_only(self, split: str) -> None:
         """Defers the errors of all other splits, both those found so far and those to come."""
         self._needed_split = split
-        found, self.errors = self.errors, []
-        for error in found:
+        earlier, self.errors = self.errors, []
+        for error in earlier:
             self._add(error)
 
     def warn(self, where: object, message: str) -> None:
+        """Records a warning at `where`. A warning never stops a run."""
         self.warnings.append(Problem(str(where), message))
 
     @contextmanager
@@ -117,9 +128,13 @@ class Problems:
             log.removeFilter(record)
 
     def raise_errors(self) -> None:
-        if self.errors:
-            more = len(self.errors) - 1
-            raise SourceError(f"{self.errors[0]}" + (f" (`visgeo check` lists {more} more)" if more else ""))
+        """Raises the first error, if there is any, and says how many more there are."""
+        if not self.errors:
+            return
+        message = str(self.errors[0])
+        if len(self.errors) > 1:
+            message += f" (`visgeo check` lists {len(self.errors) - 1} more)"
+        raise SourceError(message)
 
     def raise_deferred(self, split: str) -> None:
         """Raises the first error of `split`, now that it is needed."""
@@ -128,16 +143,17 @@ class Problems:
                 raise VisgeoError(str(error))
 
     def log_warnings(self) -> None:
+        """Logs the first deferred error, and the first ten kinds of warning, each once."""
         if self.deferred:
             log.warning("A split that is not evaluated has errors, which `visgeo check` lists: %s", self.deferred[0])
-        places = defaultdict(list)
+        by_message = defaultdict(list)
         for problem in self.warnings:
-            places[problem.message].append(problem)
-        for same in list(places.values())[:10]:
+            by_message[problem.message].append(problem)
+        for same in list(by_message.values())[:10]:
             log.warning("%s%s", same[0], f" ({len(same)} in all)" if len(same) > 1 else "")
-        if len(places) > 10:
-            log.warning("`visgeo check` lists %d more kinds of warning.", len(places) - 10)
+        if len(by_message) > 10:
+            log.warning("`visgeo check` lists %d more kinds of warning.", len(by_message) - 10)
 
 
 class SourceError(VisgeoError):
-    """Stands for the errors that a `Problems` holds."""
+    """A source has errors. The message tells of the first, and its `Problems` holds them all."""

@@ -8,19 +8,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from visgeo.analysis.collector import summarise
+from visgeo.analysis.leaderboard import Leaderboard, leaderboard
+from visgeo.analysis.summary import Summary
 from visgeo.errors import VisgeoError, brief
-from visgeo.estimates import Estimate
 from visgeo.files import write_file
 from visgeo.models.base import Model
-from visgeo.models.endpoint import Connection
+from visgeo.models.connection import Connection
 from visgeo.models.function import Answerer, Function
 from visgeo.report import page
-from visgeo.runs import running
-from visgeo.runs.folder import RunsFolder
-from visgeo.runs.leaderboard import Leaderboard, leaderboard
-from visgeo.runs.planning import Plan, plan_jobs
+from visgeo.report.notes import notes_of
+from visgeo.runner import running
+from visgeo.runner.folder import RunsFolder
+from visgeo.runner.planning import Plan, plan_jobs
 from visgeo.runs.reading import find_runs
-from visgeo.runs.summary import Summary, summarise
+from visgeo.stats.estimates import Estimate
 
 REPORT_FILE = "report.html"
 
@@ -56,11 +58,15 @@ class Evaluation:
         return len(self.results)
 
 
-def _result(summary: Summary) -> Result:
+def _result(summary: Summary, work: running.Work) -> Result:
     assert summary.reward is not None
     entry = str(summary.run.settings.entry)
     figures = summary.reward, summary.blind_floor, summary.metric_estimates, summary.counts
-    return Result(entry, summary.benchmark.name, *figures, summary.notes)
+    notes = notes_of(summary)
+    reuse = work.note_on_reuse()
+    if reuse:
+        notes.append(reuse)
+    return Result(entry, summary.benchmark.name, *figures, notes)
 
 
 def _name_in(folder: RunsFolder, name: str, resume: bool) -> str:
@@ -108,7 +114,8 @@ def evaluate(
     """Runs a model on a suite, as `visgeo run` does.
 
     Args:
-        model: A name as `-m` takes it, or a function from a list of chat messages to the reply's text.
+        model: A name as `-m` takes it, or a function from a list of chat messages to the reply's text or to an
+            assistant message, which may have `tool_calls`. If it has a parameter `tools`, it gets their schemas.
         suite: A built-in suite, an environment, or a TOML file.
         output: The folder for the runs and their report. Without one, nothing is kept.
         name: What to call the model in the folder. By default, the model's or the function's own name.
@@ -146,7 +153,9 @@ def evaluate(
         label = _name_in(folder, name or jobs[0].model.name, resume)
         for job in jobs:
             job.model.label = label
-        if problems := running.run(running.prepare(jobs, folder), folder):
+        works = running.prepare(jobs, folder)
+        problems = running.run(works, folder)
+        if problems:
             raise VisgeoError(problems[0])
         places = [folder.place_of(job) for job in jobs]
         path = None
@@ -155,4 +164,5 @@ def evaluate(
         else:
             summaries = summarise(find_runs(places))
         by_place = {summary.run.folder: summary for summary in summaries}
-        return Evaluation(label, tuple(_result(by_place[place]) for place in places), path)
+        results = tuple(_result(by_place[place], work) for place, work in zip(places, works, strict=True))
+        return Evaluation(label, results, path)

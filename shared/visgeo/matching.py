@@ -8,12 +8,13 @@ Floats = NDArray[np.float64]
 
 
 def areas(boxes: Floats) -> Floats:
+    """The area of each box, as its width times its height."""
     return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
 
 
-def _shared_length(one: Floats, other: Floats, axis: int) -> Floats:
-    length = np.minimum(one[:, axis + 2, None], other[:, axis + 2])
-    length -= np.maximum(one[:, axis, None], other[:, axis])
+def _shared_length(first: Floats, second: Floats, axis: int) -> Floats:
+    length = np.minimum(first[:, axis + 2, None], second[:, axis + 2])
+    length -= np.maximum(first[:, axis, None], second[:, axis])
     return np.maximum(length, 0, out=length)
 
 
@@ -34,5 +35,5 @@ def pairwise_iou(one: Floats, other: Floats) -> Floats:
 
 
 def best_pairs(value: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Rows and columns, each used at most once, with the greatest total `value`."""
+    """Pairs rows with columns, each used at most once, for the greatest total `value`."""
     return linear_sum_assignment(value, maximize=True)

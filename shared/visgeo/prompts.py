@@ -1,14 +1,14 @@
 """The arguments that replace an environment's question with the user's own."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from visgeo.config import Config, Role
-from visgeo.errors import suggestion
+from visgeo.config import Config, QuestionConfig, Role
+from visgeo.errors import VisgeoError, suggestion
 from visgeo.files import read_text
 
 # Any other dollar sign is plain text, as in LaTeX.
@@ -40,18 +40,27 @@ class PromptConfig(Config):
 
     @model_validator(mode="after")
     def _check_fields(self) -> Self:
+        """Any other question has fields of its own, against which the prompt is checked when it is loaded."""
+        if not isinstance(self, QuestionConfig) or self.asks_default_question:
+            self.check_prompt(self.PROMPT_FIELDS, self.NEEDED_FIELDS)
+        return self
+
+    def check_prompt(self, fields: Sequence[str], needed_sets: Sequence[Sequence[str]]) -> None:
+        """Raises unless `prompt` uses only these `fields`, and all those of one of the `needed_sets`."""
         if self.prompt is None:
-            return self
+            return
         used = [name for escaped, name in _FIELD.findall(self.prompt) if not escaped]
         for name in used:
-            if name not in self.PROMPT_FIELDS:
-                known = suggestion(name, self.PROMPT_FIELDS) if self.PROMPT_FIELDS else "This environment has none."
-                raise ValueError(f"The prompt has an unknown field ${{{name}}}. {known} $${{…}} is plain text.")
-        if not any(set(needed) <= set(used) for needed in self.NEEDED_FIELDS):
-            choices = ", or ".join(" and ".join(f"${{{name}}}" for name in needed) for needed in self.NEEDED_FIELDS)
-            raise ValueError(f"The prompt does not tell the model what is asked. Add {choices}.")
-        return self
+            if name not in fields:
+                known = suggestion(name, fields) if fields else "This question has none."
+                raise VisgeoError(f"The prompt has an unknown field ${{{name}}}. {known} $${{…}} is plain text.")
+        choices = []
+        for needed in needed_sets:
+            if set(needed) <= set(used):
+                return
+            choices.append(" and ".join(f"${{{name}}}" for name in needed))
+        raise VisgeoError(f"The prompt does not tell the model what is asked. Add {', or '.join(choices)}.")
 
     def own_question(self, fields: Mapping[str, object]) -> str:
         """`prompt`, with the value in `fields` for each of its own."""
-        return _FIELD.sub(lambda found: found[0][1:] if found[1] else str(fields[found[2]]), self.prompt or "")
+        return _FIELD.sub(lambda field: field[0][1:] if field[1] else str(fields[field[2]]), self.prompt or "")

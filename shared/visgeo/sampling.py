@@ -12,6 +12,7 @@ Indices = NDArray[np.intp]
 
 
 def digest(*key: Any) -> str:
+    """Hashes JSON-like values to 16 hex digits that are the same in every process."""
     return hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -40,7 +41,7 @@ def interleaved(groups: ArrayLike) -> Indices:
 
 
 def stratified(groups: ArrayLike, seed: int) -> Indices:
-    """As `interleaved`, with each group shuffled."""
+    """An order in which every prefix holds the groups in their overall shares, with each group shuffled by `seed`."""
     labels = np.asarray(groups)
     order = shuffled(len(labels), seed)
     return order[interleaved(labels[order])]

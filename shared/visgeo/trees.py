@@ -32,9 +32,9 @@ def _walk(neighbours: dict[Any, list[Any]], root: Hashable) -> Tree:
 def tree_from_edges(edges: Collection[tuple[Any, Any]], root: Hashable) -> Tree | None:
     """The tree that distinct undirected `edges` form around `root`, or None if they form none."""
     neighbours: dict[Any, list[Any]] = {}
-    for one, other in edges:
-        neighbours.setdefault(one, []).append(other)
-        neighbours.setdefault(other, []).append(one)
+    for start, end in edges:
+        neighbours.setdefault(start, []).append(end)
+        neighbours.setdefault(end, []).append(start)
     tree = _walk(neighbours, root)
     return tree if len(tree) == len(edges) + 1 else None
 
@@ -65,10 +65,12 @@ def _is_whole(value: object) -> bool:
 
 
 def edges_of(tree: Tree) -> list[list[int]]:
+    """Lists the `[parent, child]` pairs of `tree`, in order of child."""
     return [[parent, child] for child, parent in enumerate(tree) if child]
 
 
 def children_of(tree: Tree) -> list[list[int]]:
+    """Lists the children of each node, in rising order."""
     children: list[list[int]] = [[] for _ in tree]
     for child in range(1, len(tree)):
         children[tree[child]].append(child)
@@ -76,6 +78,7 @@ def children_of(tree: Tree) -> list[list[int]]:
 
 
 def depths_of(tree: Tree) -> list[int]:
+    """Lists the depth of each node. The root's is 0."""
     depths = [0]
     for parent in tree[1:]:
         depths.append(depths[parent] + 1)
@@ -104,6 +107,7 @@ def shapes_of(tree: Tree, shapes: Shapes) -> list[int]:
 
 
 def same_rooted(one: Tree, other: Tree) -> bool:
+    """Whether two trees have the same shape from the root down, however their nodes are numbered."""
     shapes: Shapes = {}
     return len(one) == len(other) and shapes_of(one, shapes)[0] == shapes_of(other, shapes)[0]
 
@@ -116,7 +120,7 @@ def _degrees(tree: Tree) -> list[int]:
 
 
 def _rooted_at_centroids(tree: Tree) -> list[Tree]:
-    """An isomorphism maps centroids to centroids, and a tree has at most two."""
+    """The tree rooted at each of its one or two centroids, which any isomorphism maps to centroids."""
     sizes = sizes_of(tree)
     heavy = max(node for node, size in enumerate(sizes) if 2 * size >= len(tree))
     centroids = [heavy, tree[heavy]] if 2 * sizes[heavy] == len(tree) else [heavy]
@@ -127,6 +131,7 @@ def _rooted_at_centroids(tree: Tree) -> list[Tree]:
 
 
 def same_unrooted(one: Tree, other: Tree) -> bool:
+    """Whether two trees have the same shape if it does not matter which node is the root."""
     if len(one) != len(other) or _degrees(one) != _degrees(other):
         return False
     first = _rooted_at_centroids(one)[0]
@@ -144,13 +149,13 @@ def _profile(tree: Tree, shapes: Shapes) -> _Profile:
     return _Profile(len(tree), Counter(shapes_of(tree, shapes)), Counter(places))
 
 
-def _similarity(one: _Profile, other: _Profile) -> float:
-    shared = (one.subtrees & other.subtrees).total() + (one.places & other.places).total()
-    return (shared / (2 * max(one.size, other.size))) ** _SIMILARITY_POWER
+def _similarity(first: _Profile, second: _Profile) -> float:
+    shared = (first.subtrees & second.subtrees).total() + (first.places & second.places).total()
+    return (shared / (2 * max(first.size, second.size))) ** _SIMILARITY_POWER
 
 
 def similarity(one: Tree, other: Tree) -> float:
-    """In [0, 1], and 1 only for isomorphic rooted trees.
+    """Grades how alike two rooted trees are, in [0, 1]. Only isomorphic trees get 1.
 
     Half is the share of whole subtrees that the two have in common, which forgives a wrong depth; half is the
     share of nodes with the same depth and number of children, which forgives an error further down.

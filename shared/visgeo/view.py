@@ -9,15 +9,17 @@ from PIL import Image
 from pydantic import BaseModel
 
 from visgeo import images
-from visgeo.estimates import Estimate, Rows
 from visgeo.examples import Examples
 from visgeo.rollouts import Rollout
+from visgeo.stats.estimates import Estimate, Rows
 
 Cell = Estimate | float | int | str | None
 
 
 @dataclass(frozen=True)
 class Table:
+    """A table of figures in a report, as cells by row name and column name."""
+
     key: str  # its name under `--json`
     title: str
     rows: dict[str, dict[str, Cell]]
@@ -26,17 +28,20 @@ class Table:
 
     @classmethod
     def of_values(cls, key: str, title: str, values: Mapping[str, Cell], note: str = "") -> "Table":
-        """One figure for each name."""
+        """Makes a table with one column, which holds the figure of each name in `values`."""
         return cls(key, title, {name: {"value": value} for name, value in values.items()}, note)
 
 
 @dataclass(frozen=True)
 class Mark:
-    shape: str  # "box" and "line" take x1, y1, x2, y2; "dot" takes x, y, radius
+    """A box, a line, a dot or a tag on a drawing. A tag is a disc with a character or two on it."""
+
+    shape: str  # "box" and "line" take x1, y1, x2, y2; "dot" and "tag" take x, y, radius
     at: Sequence[float]
-    style: str = "plain"  # or "hit", "miss", "extra", "mislabelled", "faint"
+    style: str = "plain"  # or "hit", "miss", "extra", "mislabelled", "faint", "call"
     text: str = ""
     shows_text: bool = False  # beside a box; otherwise it shows when the box is pointed at
+    colour: str = "#ffffff"  # of a tag's disc
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,8 @@ class Spot(NamedTuple):
 
 @dataclass(frozen=True)
 class Figure:
+    """Drawings that a report shows together, under one title and with one legend."""
+
     title: str
     drawings: Sequence[Drawing]
     legend: dict[str, str] = field(default_factory=dict)  # name: colour as #rrggbb
@@ -85,22 +92,28 @@ class Card:
     drawings: Sequence[Drawing] = ()
     text: str = ""
     category: str = ""
+    steps: Sequence[str] = ()  # a list under `text` that refers to the first drawing, which is then shown large
 
 
 Block = Table | Figure | Hint
 
 
 def thumbnail(image: Image.Image, longest: int) -> bytes:
+    """A small PNG or JPEG of `image`, with no side over `longest` pixels."""
     small = image.copy()
     small.thumbnail((longest, longest), Image.Resampling.LANCZOS)
     # Black lines on white are smaller and sharper with a few greys than as a JPEG.
-    if small.entropy() < 5.5 and small.convert("HSV").getchannel("S").histogram()[0] > 0.9 * small.width * small.height:
+    greys = small.convert("HSV").getchannel("S").histogram()[0]
+    area = small.width * small.height
+    if small.entropy() < 5.5 and greys == area:
         return images.save_bytes(small.convert("L").quantize(16), "PNG")
+    if small.entropy() < 5.5 and greys > 0.9 * area:  # this method keeps rare colours, such as a mark's
+        return images.save_bytes(small.convert("RGB").quantize(48, Image.Quantize.MAXCOVERAGE), "PNG")
     return images.save_bytes(small, "JPEG", quality=72)
 
 
 class View:
-    """One is made for each run. As it stands, it suits any benchmark."""
+    """What an environment shows of a run. One is made for each run, and this base suits any benchmark."""
 
     legend: tuple[tuple[str, str], ...] = ()  # the gallery's mark styles, and what each means
     terms: Mapping[str, str] = MappingProxyType({})  # what the rows and columns of its tables mean
@@ -115,12 +128,14 @@ class View:
         return ()
 
     def note_failure(self, rollout: Rollout) -> None:
-        """Is shown each rollout that ended in an API error."""
+        """Takes note of a rollout that ended in an API error. It is called for each of them."""
 
     def blocks(self, rows: Rows) -> list[Block]:
+        """The tables, figures and hints for a run's report, from the `rows` that `measure` filled."""
         return []
 
     def card(self, rollout: Rollout) -> Card:
+        """What the gallery shows of `rollout`: by default its picture and its truth."""
         image = rollout.image()
         drawings = [Drawing("Picture", image.size, thumbnail(image, 480))] if image else []
         return Card(drawings, f"Truth: {rollout.truth}")
@@ -128,4 +143,7 @@ class View:
     def preview(self, examples: Examples, count: int) -> list[tuple[Image.Image, str]]:
         """Pictures with the truth on them, and their captions."""
         blank = Image.new("RGB", (480, 8), "white")
-        return [(one.image or blank, f"{one.question.text!r}\nTruth: {one.truth}") for one in examples[:count]]
+        tiles = []
+        for example in examples[:count]:
+            tiles.append((example.image or blank, f"{example.question.text!r}\nTruth: {example.truth}"))
+        return tiles

@@ -20,7 +20,7 @@ def usable_cores() -> int:
 
 
 def _end_with(parent: int) -> None:
-    """The workers of a killed program would otherwise wait for ever."""
+    """Makes this worker end when `parent` does. The workers of a killed program would otherwise wait for ever."""
     import signal
 
     def watch() -> None:

@@ -123,3 +123,9 @@ def test_a_map_follows_its_region_and_leaves_unasked_cells_grey():
     pixels = np.asarray(canvas.paint(shades(np.ones(1))))
     assert pixels.shape == (540, 1080, 3) and (pixels[:, 540:] == rgb(LAND)).all()
     assert (np.median(pixels[:, :540], axis=(0, 1)) == rgb(UNASKED)).all()
+
+
+def test_the_first_train_cells_of_blocks_are_not_the_default_eval_set():
+    few, default = cells("train", holdout="blocks", train_size=300), cells("eval")
+    assert 15 < len(set(few) & set(default)) < 45  # a tenth, as by chance
+    assert few == cells("train", holdout="blocks")[:300] and 95 < sum(land for *_, land in few) < 110

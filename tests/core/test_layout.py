@@ -57,3 +57,34 @@ def test_files_that_each_environment_must_carry_are_alike(pattern):
 
 def test_the_lock_names_only_the_public_index():
     assert set(re.findall(r'"\w+://([^/"]+)', (ROOT / "uv.lock").read_text())) == {"pypi.org", "files.pythonhosted.org"}
+
+
+def source_folders():
+    for top in (ROOT / "shared/visgeo", *PACKAGES.values()):
+        yield from (path.parent for path in top.rglob("__init__.py"))
+
+
+def test_no_folder_holds_over_twenty_modules():
+    sizes = {str(folder.relative_to(ROOT)): len(list(folder.glob("*.py"))) for folder in source_folders()}
+    assert len(sizes) > 20 and not {folder: size for folder, size in sizes.items() if size > 20}
+
+
+def test_the_tests_have_a_folder_for_each_folder_of_the_core():
+    core, tests = (
+        {path.parent.name for path in (ROOT / top).glob(pattern)}
+        for top, pattern in (("shared/visgeo", "*/__init__.py"), ("tests/core", "*/test_*.py"))
+    )
+    assert tests == core
+
+
+def test_the_source_is_mostly_plain_statements_with_docstrings():
+    packed = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.IfExp, ast.Lambda, ast.NamedExpr)
+    modules = [ast.parse(path.read_text()) for folder in source_folders() for path in folder.glob("*.py")]
+    nodes = [node for module in modules for node in ast.walk(module)]
+    statements = [node for node in nodes if isinstance(node, ast.stmt)]
+    docstrings = sum(isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) for node in statements)
+    assert sum(isinstance(node, packed) for node in nodes) <= 0.09 * (len(statements) - docstrings)
+    owners = [*modules, *(node for node in nodes if isinstance(node, ast.ClassDef) and node.name[0] != "_")]
+    defined = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+    public = [node for owner in owners for node in owner.body if isinstance(node, defined) and node.name[0] != "_"]
+    assert sum(bool(ast.get_docstring(node)) for node in public) >= 0.8 * len(public)

@@ -26,3 +26,10 @@ def test_damage_gives_a_score_or_a_clear_error(name):
 def test_the_worst_replies_earn_nothing_much(name):
     truth = worst_cases.TRUTHS[name]
     assert max(find(name).score(reply, truth)["reward"] for reply in worst_cases.replies(20_000).values()) <= 0.3
+
+
+@pytest.mark.parametrize("reader", worst_cases.OTHER_QUESTIONS)
+def test_the_worst_replies_to_other_questions_earn_nothing_much(reader):
+    name, truth, options = worst_cases.OTHER_QUESTIONS[reader]
+    for kind, reply in worst_cases.replies_to_other_questions(10_000).items():
+        assert find(name).score(reply, truth, **options)["reward"] < 0.05, kind

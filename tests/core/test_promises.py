@@ -1,6 +1,7 @@
 """Programs and files of every release keep working, and nothing changes without its version."""
 
 import hashlib
+import importlib
 import json
 import random
 
@@ -10,6 +11,7 @@ from tests.releases import record
 from tests.support import worst_cases
 from tests.support.commands import ENVIRONMENTS, visgeo
 from visgeo.benchmark import find
+from visgeo.moved import NEW_NAMES
 from visgeo.sampling import digest
 
 RELEASES = sorted(path.parent for path in record.FOLDER.glob("*/surface.txt"))
@@ -27,6 +29,20 @@ SCORES = {
     ("curvebench-hard", 2): "98cd88b71fbaf01c",
     ("blind-cartographer", 2): "ae1f69678d06c378",
     ("object-detection-vl", 2): "a36027bb5909a472",
+}
+# These pin the examples of `record.OTHER_KINDS`, and their scores, in the same way.
+OTHER_EXAMPLES = {
+    ("curves-count", "generator-1", 2): "880d192340d90e3a",
+    ("curves-depth", "generator-1", 2): "0b8152269577fd5e",
+    ("curves-same_region", "generator-1", 2): "8b0077430b4eea8a",
+    ("curves-parents", "generator-1", 2): "3e72fbc0b91ca1fd",
+    ("objects-count", "generator-1", 2): "4ffcb6ef4d89411d",
+    ("objects-points", "generator-1", 2): "dba18b7e78a32fd5",
+    ("objects-refer", "generator-1", 2): "4e2577d5c8ef2712",
+    ("terrain", "generator-1", 2): "1c7dd14aad55d1c5",
+    ("labyrinth", "generator-1", 2): "3a6f4d66e6295519",
+    ("match", "generator-1", 2): "8cc2164f038debc0",
+    ("shores", "mask-1-shores-1", 2): "866ae9f94d41fc18",
 }
 OTHER_OPTIONS = {
     "curvebench-hard": {"partial_credit": True},
@@ -74,14 +90,25 @@ class TestRelease:
             assert record.exported(name, release / "exports" / name) == expected
 
 
-def test_the_helpers_for_reading_data_keep_their_first_names():
-    from visgeo.folders import Folder
-    from visgeo.sources import HubUnavailable, load_tables
-    from visgeo.tables import require_column
+@pytest.mark.parametrize("mix", sorted(record.FOLDER.glob("*/mix")), ids=lambda path: path.parent.name)
+def test_a_releases_mix_opens(mix):
+    printed = visgeo("check", mix / "mix.toml", "--against", mix / "sft")
+    assert "3 of 3 entries pass" in printed
 
-    assert all(
-        one.__module__.startswith("visgeo.inputs") for one in (Folder, HubUnavailable, load_tables, require_column)
-    )
+
+def test_modules_that_moved_keep_their_released_names():
+    from visgeo.estimates import Rows
+    from visgeo.folders import Folder
+    from visgeo.report.view import Card
+
+    from visgeo import inputs, rollouts, stats, view
+    from visgeo.runs import rollout
+
+    assert (Rows, Folder) == (stats.estimates.Rows, inputs.folders.Folder)
+    assert (Card, rollout.Rollout) == (view.Card, rollouts.Rollout)
+    for old, new in NEW_NAMES.items():
+        if old != "models.generation":  # which needs torch
+            assert importlib.import_module(f"visgeo.{old}").__name__ == f"visgeo.{new}"
 
 
 def test_there_is_a_release():
@@ -121,3 +148,25 @@ def test_examples_change_only_with_their_version(name):
 def test_scores_change_only_with_their_version(name):
     version, fingerprint = scores_fingerprint(name)
     assert fingerprint == SCORES.get((name, version))
+
+
+def fingerprint_of_kind(kind):
+    """Of the prompts and truths of each level, one picture, and the scores of right, wrong and damaged replies."""
+    name, arguments = record.OTHER_KINDS[kind]
+    benchmark = find(name)
+    level = "shore_level" if "shore_level" in arguments else "difficulty"
+    examples = list(benchmark.examples(**arguments, size=3))
+    pixels = examples[0].image and hashlib.sha256(examples[0].image.tobytes()).hexdigest()
+    full_size = {key: value for key, value in arguments.items() if key != "max_size"}
+    examples += benchmark.examples(**full_size | {level: [1, 5]}, size=5)
+    questions = [(one.id, one.question.text, one.truth) for one in examples]
+    replies = [reply for one in examples for reply in (one.answer, one.answer[:-12], one.answer.replace("1", "2"))]
+    scores = [benchmark.score(reply, one.truth, **one.score_options) for one in examples[:3] for reply in replies]
+    rounded = [{key: round(value, 8) for key, value in one.items()} for one in scores]
+    return (kind, examples[0].info["revision"], benchmark.scoring_version), digest(questions, pixels, rounded)
+
+
+@pytest.mark.parametrize("kind", record.OTHER_KINDS)
+def test_other_questions_and_generators_change_only_with_their_versions(kind):
+    versions, fingerprint = fingerprint_of_kind(kind)
+    assert fingerprint == OTHER_EXAMPLES.get(versions)

@@ -4,7 +4,6 @@ import pytest
 
 import curvebench_hard_env
 from curvebench_hard import examples, generator, load_environment
-from curvebench_hard.tree_drawing import unmatched_nodes
 from tests.support import data
 from tests.support.commands import figures, saved_rows, vf_eval, visgeo
 from tests.support.saved_runs import save_run, true_reply
@@ -17,7 +16,7 @@ def test_the_published_module_name():
 
 
 def test_default_sizes_and_laziness(monkeypatch):
-    monkeypatch.setattr(generator, "draw", pytest.fail)
+    monkeypatch.setattr(generator, "draw_proved", pytest.fail)
     sizes = {split: len(examples(source="builtin", split=split)) for split in (*PUBLISHED, "combined")}
     assert sizes == PUBLISHED | {"combined": 456} and len(examples("train", source="builtin")) == 10_000
     assert len({example.id for example in examples(source="builtin", size=100_000)}) == 100_000
@@ -132,8 +131,3 @@ def test_the_report_breaks_accuracy_down(tmp_path):
         == sum(row["examples"] for row in report["by_curve_count"].values())
         == 20
     )
-
-
-def test_the_marked_difference_is_the_smallest():
-    assert unmatched_nodes([-1, 0, 0, 1], [-1, 0, 0, 2]) == (set(), set())
-    assert unmatched_nodes([-1, 0, 0, 2, 3], [-1, 0, 1, 0, 0]) == ({4}, {4})

@@ -92,8 +92,8 @@ def test_generated_pictures_show_their_truth(category, difficulty):
 def test_a_picture_that_fails_its_proof_is_redrawn_the_same_way(monkeypatch):
     key = (0, "eval", "polygon", 1, 0)
     first = generator.draw(key)
-    proof = generator.shows
-    monkeypatch.setattr(generator, "shows", lambda image, tree: image != first and proof(image, tree))
+    proof = generator.prove
+    monkeypatch.setattr(generator, "prove", lambda image, tree: None if image == first else proof(image, tree))
     assert first != generator.draw(key) == generator.draw(key)
     assert not proof(first, [*generator.choose_tree(key), 0])
 

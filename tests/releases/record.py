@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import visgeo
-from tests.support import commands
+from tests.support import commands, mixes
 from tests.support.commands import BIN, ENVIRONMENTS, figures, only_run, run, vf_eval
 from tests.support.server import serve
 from visgeo.benchmark import find
@@ -26,17 +26,38 @@ PUBLIC = {
     "visgeo.looks": "LookConfig",
     "visgeo.prompts": "PromptConfig",
     "visgeo.view": "View",
-    "visgeo.adapters.trl": "dataset reward",
+    "visgeo.episodes.arguments": "ToolConfig",
+    "visgeo.episodes.tools": "Tool",
+    "visgeo.adapters.trl_sft": "show_tools",
+    "visgeo.adapters.trl": "dataset environment_factory reward",
     "visgeo.adapters.verl": "compute_score",
     "visgeo.adapters.classic": "load_environment",
     "visgeo.answers": "visible_text answer_blocks last_boxed_span require_switches",
-    "visgeo.benchmark": "Benchmark ForcedChoice find",
+    "visgeo.benchmark": "Amount Benchmark Cause Diagnosis ForcedChoice QuestionType find",
+    "visgeo.benchmark.numbers": "number_diagnosis",
     "visgeo.config": "Config GeneratorConfig Role",
     "visgeo.examples": "Data Origin Question Split",
     "visgeo.errors": "VisgeoError",
-    "visgeo.package": "lazy_attributes",
+    "visgeo.package": "for_any_question lazy_attributes",
     "visgeo.sampling": "seeded",
 }
+
+_SMALL = {"source": "builtin", "difficulty": 1, "max_size": 256}
+# What the default examples don't cover: every other question and generator.
+OTHER_KINDS = {
+    **{
+        f"curves-{name}": ("curvebench-hard", _SMALL | {"question": name})
+        for name in ("count", "depth", "same_region", "parents")
+    },
+    **{
+        f"objects-{name}": ("object-detection-vl", _SMALL | {"question": name}) for name in ("count", "points", "refer")
+    },
+    "terrain": ("curvebench-hard", _SMALL | {"split": "terrain", "max_size": 512}),
+    "labyrinth": ("curvebench-hard", _SMALL | {"split": "labyrinth", "max_size": 512}),
+    "match": ("object-detection-vl", _SMALL | {"question": "match", "max_size": 640}),
+    "shores": ("blind-cartographer", {"source": "builtin", "shore_level": 3}),
+}
+EPISODE = "curvebench-hard", _SMALL | {"question": "same_region", "tools": ["zoom", "fill"]}
 
 
 def surface():
@@ -57,6 +78,8 @@ def surface():
         example = benchmark.examples(source="builtin")[0]
         lines |= {f"{name} info {key}" for key in example.info}
         lines |= {f"{name} metric {key}" for key in benchmark.score("", example.truth)}
+        lines |= {f"{name} question {question}" for question in benchmark.questions}
+        lines |= {f"{name} suite {suite}" for suite in benchmark.suites}
     for name, command in build_parser()._subparsers._group_actions[0].choices.items():
         lines |= {
             f"visgeo {name} {flag}" for action in command._actions for flag in action.option_strings or [action.dest]
@@ -97,10 +120,15 @@ def _record_v1_run(scratch, target):
     traces.write_text(traces.read_text().replace(str(Path.home()), "~"))
 
 
-def _record_own_run(name, count, scratch, release):
-    commands.visgeo("run", name, "-a", {"source": "builtin"}, "-n", count, "-m", "baseline", "-o", scratch)
-    run_folder = shutil.copytree(scratch / "baseline" / name, release / f"runs/own-{name}")
-    commands.visgeo("gate", run_folder, "--reference", release / f"references/own-{name}.json", "--update")
+def _record_own_run(title, name, arguments, count, scratch, release):
+    commands.visgeo("run", name, "-a", arguments, "-n", count, "-m", "baseline", "-o", Path(scratch, f"own-{title}"))
+    run_folder = shutil.copytree(Path(scratch, f"own-{title}", "baseline", name), release / f"runs/own-{title}")
+    commands.visgeo("gate", run_folder, "--reference", release / f"references/own-{title}.json", "--update")
+
+
+def _record_mix(folder):
+    folder.mkdir()
+    mixes.exported(mixes.suite_file(folder), folder / "sft", "sft")
 
 
 def main():
@@ -113,7 +141,10 @@ def main():
             commands.visgeo(
                 "export", name, "-a", {"source": "builtin", "size": count}, "-o", release / "exports" / name, "-j", 1
             )
-            _record_own_run(name, count, Path(scratch, f"own-{name}"), release)
+            _record_own_run(name, name, {"source": "builtin"}, count, scratch, release)
+        for title, (name, arguments) in (OTHER_KINDS | {"episode": EPISODE}).items():
+            _record_own_run(title, name, arguments, 2 if title == "shores" else 1, scratch, release)
+        _record_mix(release / "mix")
         _record_v1_run(scratch, release / "runs/v1")
     expected = {
         "runs": {folder.name: lasting_figures(folder) for folder in sorted(release.glob("runs/*"))},

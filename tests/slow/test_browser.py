@@ -1,8 +1,5 @@
 """The pages in Chromium, on runs made through an endpoint."""
 
-import os
-import shutil
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -15,7 +12,6 @@ from visgeo.images import from_data_url
 
 pytestmark = pytest.mark.slow
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 MAP, CURVES, BOXES = "blind-cartographer", "curvebench-hard", "object-detection-vl"
 
 
@@ -24,37 +20,6 @@ def runs(tmp_path_factory):
     folder = make_runs(tmp_path_factory.mktemp("runs"))
     visgeo("compare", folder / "thinker", folder / "guesser", "-o", folder / "comparison.html")
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    programs = map(shutil.which, (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"))
-    program = next(filter(None, programs), None)
-    assert program, "Install Chromium, or name it in CHROMIUM."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
-
-
-@pytest.fixture
-def visit(browser, runs):
-    """Opens a page, and checks afterwards that it made no complaint and no request."""
-    pages, complaints = [], []
-
-    def open_page(name="report.html", width=1300, **settings):
-        page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **settings)
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda found: complaints.append(str(found)))
-        page.on("request", lambda one: one.url.startswith(("data:", "file:")) or complaints.append(one.url))
-        page.goto(name if "://" in name else (runs / name).as_uri())
-        pages.append(page)
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert not complaints
 
 
 def opened(page, environment, model="thinker"):
@@ -191,7 +156,7 @@ def test_boxes_and_their_filters(visit):
     assert "with the wrong label, 0 missed, 0 extra" in swapped.inner_text()
     assert "said door is window " in swapped.locator("svg text").all_text_contents()
     crowded = card(run, 5)
-    hits = int(crowded.locator("p").inner_text().split()[0])
+    hits = int(crowded.locator("p").first.inner_text().split()[0])
     assert crowded.locator("rect.hit").count() == hits > 0 and crowded.locator(".halo").count() == 1
     assert run.locator("[name=category]").locator("option").all_inner_texts()[1:] == [
         "door",

@@ -2,12 +2,11 @@
 
 import json
 import os
-import sys
 
 import pytest
 
-from tests.core.test_training import rows_of
-from tests.support.commands import BIN, ENVIRONMENTS, NO_SERVER, ROOT, figures, only_run, run, saved_rows, visgeo
+from tests.core.adapters.test_training import rows_of
+from tests.support.commands import BIN, ENVIRONMENTS, NO_SERVER, figures, only_run, run, saved_rows, visgeo
 from tests.support.saved_runs import true_reply
 from tests.support.server import completion, serve
 from visgeo.benchmark import find
@@ -34,49 +33,26 @@ def scripted(name):
     return respond, dict(zip((one.id for one in examples), scores, strict=True))
 
 
-@pytest.fixture(scope="module", params=["0.3.1", "0.4.0"])
-def v1_eval(request, tmp_path_factory):
-    """The v1 command of that version of verifiers."""
-    bin_dir = BIN
-    if request.param == "0.4.0":
-        folder = tmp_path_factory.mktemp("v04")
-        uv, bin_dir = os.environ.get("UV", "uv"), folder / "venv/bin"
-        (folder / "override.txt").write_text("verifiers==0.4.0\nanthropic>=1\n")
-        run(uv, "venv", "--python", sys.executable, "venv", cwd=folder)
-        run(
-            uv,
-            "pip",
-            "install",
-            "--compile-bytecode",
-            "--python",
-            bin_dir / "python",
-            "--override",
-            "override.txt",
-            ROOT,
-            cwd=folder,
-        )
-    version = run(bin_dir / "python", "-c", "import verifiers; print(verifiers.__version__)").stdout.strip()
-    assert version == request.param
-    return bin_dir / ("eval" if version == "0.3.1" else "vf-eval")
-
-
 @pytest.mark.parametrize("name", ENVIRONMENTS)
 def test_v1_gives_the_same_rewards(name, v1_eval, tmp_path):
     respond, expected = scripted(name)
-    with serve(lambda request: 400 if request.number == 0 else respond(request)) as server:
+    # v1 turns a reply that was broken off into a 502, which is asked again. A 400 fails its rollout.
+    failure, errors = (completion("So", "abort"), 0) if name == "blind-cartographer" else (400, 1)
+    with serve(lambda request: failure if request.number == 0 else respond(request)) as server:
         client = ["--client.base-url", server.url, "--client.api-key-var", "TEST_KEY"]
         taskset = ["--env.taskset.source", "builtin", "--env.taskset.size", 3]
         run(v1_eval, name, "--no-push", "--no-rich", "-m", "test", "-r", 2, *client, *taskset, cwd=tmp_path)
     folder = only_run(tmp_path, "traces.jsonl")
     traces = [episode["traces"][0] for episode in saved_rows(folder, "traces.jsonl") if episode["ok"]]
-    assert len(traces) == 5
+    assert len(traces) == 6 - errors
     for trace in traces:
         assert {"reward": trace["rewards"]["reward"]["score"], **trace["metrics"]} == expected[
             trace["task"]["data"]["name"]
         ]
 
     (report,) = figures(folder)
-    assert (report["model"], report["counts"]["api_error"], report["tokens"]["output"]) == ("test", 1, 35)
+    assert (report["model"], report["counts"]["api_error"]) == ("test", errors)
+    assert report["tokens"]["output"] == 7 * len(traces)
     assert report["metrics"]["reward"]["mean"] == pytest.approx(sum(one["reward"] for one in expected.values()) / 3)
     visgeo("report", folder, "-o", tmp_path / "page.html")
     visgeo("rescore", folder, "-a", {"starts_in_think": True}, "-o", tmp_path / "rescored")

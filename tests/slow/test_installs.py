@@ -1,4 +1,4 @@
-"""Installs with plain pip, then runs from outside the checkout."""
+"""Installs in each way that the manual gives, then runs from outside the checkout."""
 
 import json
 import os
@@ -52,7 +52,9 @@ def distribution(name):
 def test_an_environment_installs_alone_in_each_way(name, checkout, tmp_path):
     folder = checkout / "environments" / name
     bin_dir = new_venv(tmp_path)
-    run(bin_dir / "pip", "install", "--no-compile", folder)
+    run(
+        UV, "pip", "install", "--python", bin_dir / "python", folder, cwd=tmp_path
+    )  # pip takes a minute on the dependencies
     run(
         bin_dir / "vf-eval",
         name,

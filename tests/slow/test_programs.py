@@ -12,7 +12,7 @@ from collections import Counter
 
 import pytest
 
-from tests.core.test_training import rows_of
+from tests.core.adapters.test_training import rows_of
 from tests.support import worst_cases
 from tests.support.commands import BIN, ROOT, figures, only_run, run, vf_eval_flags, visgeo
 from tests.support.server import DROP, serve

@@ -16,21 +16,20 @@ COMPOSE = """
 import sys, hydra
 with hydra.initialize_config_dir(sys.argv[1], version_base=None):
     config = hydra.compose("ppo_trainer", sys.argv[2:])
-print(config.reward.custom_reward_function.path, config.data.max_prompt_length)
+print(config.reward.custom_reward_function.path, config.data.max_prompt_length, config.data.max_response_length)
 """
 
 
-def test_verls_own_config_takes_the_settings_of_the_card(tmp_path):
-    arguments = {"source": "builtin", "size": 1, "difficulty": 1}
+@pytest.mark.parametrize("tools", [[], ["zoom", "fill"]])
+def test_verls_own_config_takes_the_settings_of_the_card(tools, verl_site, tmp_path):
+    arguments = {"source": "builtin", "size": 1, "difficulty": 1, "tools": tools}
     visgeo("export", "curvebench-hard", "-a", arguments, "--format", "verl", "-o", tmp_path / "out")
     settings = re.findall(r"^    (\S+=\S+)$", (tmp_path / "out/README.md").read_text(), re.M)
-    install = os.environ.get("UV", "uv"), "pip", "install", "--python", sys.executable, "--target", tmp_path / "site"
-    run(*install, "--no-deps", "verl>=0.9,<0.10")  # its own requirements are for a GPU
-    run(*install, "hydra-core")
-    environ = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-    found = run(sys.executable, "-c", COMPOSE, tmp_path / "site/verl/trainer/config", *settings, env=environ)
-    path, limit = found.stdout.split()
-    assert path == "reward.py" and int(limit) > 2304
+    assert any("multi_turn" in setting for setting in settings) == bool(tools)
+    environ = os.environ | {"PYTHONPATH": str(verl_site)}
+    found = run(sys.executable, "-c", COMPOSE, verl_site / "verl/trainer/config", *settings, env=environ)
+    path, prompt_limit, reply_limit = found.stdout.split()
+    assert path == "reward.py" and int(prompt_limit) > 2304 and f"data.max_response_length={reply_limit}" in settings
 
 
 def test_the_taskset_of_the_prime_rl_settings_loads():

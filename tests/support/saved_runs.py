@@ -2,7 +2,10 @@
 
 import json
 
+from visgeo.analysis.collector import summarise
 from visgeo.benchmark import find
+from visgeo.report.gallery import Gallery
+from visgeo.runs.reading import find_runs
 
 
 def record(benchmark, example, index, reply, arguments, with_image=True, **changes):
@@ -22,7 +25,8 @@ def record(benchmark, example, index, reply, arguments, with_image=True, **chang
 
 
 def true_reply(example):
-    return find(example.info["environment"]).true_reply(example.truth, example.score_options)
+    options = example.score_options
+    return find(example.environment).question_in(options).true_reply(example.truth, options)
 
 
 API_ERROR = {"error": {"error": "ModelError"}, "completion": [], "reward": 0.0, "token_usage": None}
@@ -45,3 +49,9 @@ def save_run(folder, environment, arguments, answer=None, model="test", rollouts
     metadata = {"env_id": environment, "model": model, "num_examples": len(examples), "rollouts_per_example": rollouts}
     (folder / "metadata.json").write_text(json.dumps(metadata | {"env_args": loaded.arguments}))
     return folder
+
+
+def cards_of(folder):
+    """The gallery's card for each rollout of the run in `folder`, in order."""
+    (summary,) = summarise(find_runs([folder]))
+    return [Gallery(summary).shown(index).card for index in range(len(summary.rollouts.statuses))]

@@ -34,6 +34,10 @@ def map_run(folder, model, pattern, arguments=()):
     return save_run(folder / model, MAP, {"size": len(pattern), **dict(arguments)}, answer, model)
 
 
+def run_map(folder, url, *flags, model="m", status=0):
+    return visgeo("run", MAP, "-a", BUILTIN, "-m", model, "-b", url, "-o", folder, *flags, status=status)
+
+
 def comparisons(*runs):
     return json.loads(visgeo("compare", *runs, "--json"))["comparisons"]
 

@@ -4,20 +4,28 @@ import base64
 import io
 import json
 import threading
+import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from PIL import Image
 
 DROP = object()  # close the connection without a reply
+TRICKLE = object()  # send a space now and then, and never a reply
 
 
 @dataclass
 class Request:
     body: dict
     number: int
-    authorization: str
+    headers: Message
+    path: str
+
+    @property
+    def authorization(self):
+        return self.headers["Authorization"]
 
     def _parts(self):
         content = self.body["messages"][-1]["content"]
@@ -62,7 +70,7 @@ class _Server(ThreadingHTTPServer):
 
 @contextmanager
 def serve(respond, only=None):
-    """`respond(request)` returns a reply's text, a whole completion, an HTTP status, or DROP.
+    """`respond(request)` returns a text, a whole completion, an HTTP status, one with its message, DROP or TRICKLE.
 
     Given the `only` path that it serves, any other gets a 404.
     """
@@ -76,7 +84,7 @@ def serve(respond, only=None):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             with lock:
-                requests.append(request := Request(body, len(requests), self.headers["Authorization"]))
+                requests.append(request := Request(body, len(requests), self.headers, self.path))
             try:
                 answer = respond(request) if only in (None, self.path) else 404
             except Exception as error:
@@ -85,9 +93,14 @@ def serve(respond, only=None):
             if answer is DROP:
                 self.close_connection = True
                 return
-            status = answer if isinstance(answer, int) else 200
+            if answer is TRICKLE:
+                self.trickle()
+                return
             if isinstance(answer, int):
-                answer = {"error": {"message": f"scripted {status}"}}
+                answer = answer, f"scripted {answer}"
+            status = 200
+            if isinstance(answer, tuple):
+                status, answer = answer[0], {"error": {"message": answer[1]}}
             payload = json.dumps(completion(answer) if isinstance(answer, str) else answer).encode()
             with suppress(OSError):
                 self.send_response(status)
@@ -96,6 +109,14 @@ def serve(respond, only=None):
                 self.send_header("retry-after-ms", "1")
                 self.end_headers()
                 self.wfile.write(payload)
+
+        def trickle(self):
+            self.send_response(200)
+            self.send_header("Content-Length", "1000")
+            self.end_headers()
+            for _ in range(1000):  # until the client hangs up
+                self.wfile.write(b" ")
+                time.sleep(0.02)
 
         def log_message(self, *_):
             pass

@@ -4,7 +4,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
 
 if getattr(find_spec("visgeo"), "origin", None) is None:  # missing, or a mere folder of that name
     sys.path.append(str(Path(__file__).parent / "_bundled"))

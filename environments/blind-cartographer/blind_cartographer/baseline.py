@@ -36,5 +36,5 @@ def answer(prompt: str, image: Image.Image | None) -> str:
 
 
 def blind_reply(train: Examples) -> str:
-    """The commoner label."""
+    """The constant reply that earns most on `train`: its commoner label."""
     return write_answer(int(2 * sum(example.truth for example in train) > len(train)))

@@ -1,16 +1,18 @@
 """Finds the places and their labels: from the built-in mask, a table, a raster or the user's points."""
 
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from blind_cartographer import gridding, labelling, points, raster_files, rasters, splits
+from blind_cartographer import splits
 from blind_cartographer.config import DEFAULT_REPO, CartographerConfig
-from blind_cartographer.grid import Places, cell_centres, within
+from blind_cartographer.formats import gridding, labelling, points, raster_files, rasters
+from blind_cartographer.grid import Places, cell_centres, place_id, within
 from blind_cartographer.mask import MASK_VERSION, is_land
-from blind_cartographer.prompt import prompt_fields, write_prompt
+from blind_cartographer.questions.land import ask
+from blind_cartographer.shores import sample
 from visgeo.errors import Problems, VisgeoError
 from visgeo.examples import Data, Origin, Question, Split
 from visgeo.files import content_hash, list_files
@@ -22,11 +24,16 @@ _RASTER_SUFFIXES = (".tif", ".tiff", ".vrt", ".nc", ".asc", ".img", ".jp2")
 
 
 def load(config: CartographerConfig, problems: Problems) -> Data:
+    """Loads the places that `config` names, with their labels, and divides them into eval and train."""
+    if config.shore_level is not None:
+        return sample.load(config, problems)
     path = _only_file(config.path, config.source_format) if config.path else None
     if config.source == "builtin":
         form = "land mask"
+    elif path is None:
+        form = "grid"
     else:
-        form = "grid" if path is None else config.source_format or _guess_format(path)
+        form = config.source_format or _guess_format(path)
     if config.layer is not None and form != "raster":
         raise VisgeoError(f"layer picks a part of a raster, and this source is read as {form}. Leave layer out.")
     if form == "points":
@@ -44,32 +51,31 @@ def load(config: CartographerConfig, problems: Problems) -> Data:
         raise VisgeoError(
             f"{origin.dataset} has no place to ask about. Check bbox; a small raster needs one, and a finer resolution."
         )
-    variant = {
+    variant: dict[str, Any] = {
         "resolution": None if form == "points" else config.resolution,
         "land_values": config.land_values,
-        **({} if config.layer is None else {"layer": config.layer}),
-        **({} if config.land_threshold is None else {"land_threshold": config.land_threshold}),
-        **origin.variant,
     }
-    origin = replace(origin, variant=variant)
+    if config.layer is not None:
+        variant["layer"] = config.layer
+    if config.land_threshold is not None:
+        variant["land_threshold"] = config.land_threshold
+    origin = replace(origin, variant=variant | origin.variant)
     region = {"bbox": list(config.bbox)} if config.bbox else {}
 
     def id_at(index: int) -> str:
-        return f"{places.lats[index] + 0.0:.12g},{places.lons[index] + 0.0:.12g}"
+        return place_id(places.lats[index], places.lons[index])
 
     def question_at(index: int) -> Question:
-        lat, lon = float(places.lats[index]), float(places.lons[index])
-        facts = {"lat": lat, "lon": lon, **region}
-        return Question(write_prompt(lat, lon), int(places.land[index]), facts, fields=partial(prompt_fields, lat, lon))
+        return ask(float(places.lats[index]), float(places.lons[index]), places.land[index], **region)
 
     everything = Split(origin, len(places), id_at, question_at)
     evaluation, train = splits.split(places, config)
-    labels = [f"{name} ({count:,})" for name, count in (("land", places.land.sum()), ("water", (~places.land).sum()))]
+    labels = [f"land ({places.land.sum():,})", f"water ({(~places.land).sum():,})"]
     return Data(form, everything.select(evaluation), lambda: everything.select(train), labels)
 
 
 def _only_file(path: Path, form: str | None) -> Path:
-    """A folder stands for its parquet files, for its one raster or CSV file, or is itself a raster, as Zarr is."""
+    """What to read: a folder's one raster or CSV file, unless it holds parquet or is a raster, as Zarr is."""
     if not path.is_dir() or holds_tables(path) or path.suffix.lower() == ".zarr":
         return path
     files = [file for file in list_files(path) if file.suffix.lower() in (".csv", ".tsv", *_RASTER_SUFFIXES)]
@@ -94,8 +100,10 @@ def _table(config: CartographerConfig, path: Path | None, problems: Problems) ->
     if path is not None and not holds_tables(path):
         return points.from_csv(path, config.land_values, problems, config.land_threshold), _file_origin(path, [path])
     tables = load_tables(config)
-    only = len(tables.splits) == 1 and "dataset_split" not in config.model_fields_set
-    table = tables.get(next(iter(tables.splits)) if only else config.dataset_split)
+    split = config.dataset_split
+    if len(tables.splits) == 1 and "dataset_split" not in config.model_fields_set:
+        split = next(iter(tables.splits))
+    table = tables.get(split)
     return points.from_table(table, config.land_values, problems, config.land_threshold), tables.origin
 
 
@@ -128,9 +136,8 @@ def _cells(config: CartographerConfig, form: str, path: Path | None, problems: P
     land, threshold = labelling.land_in(path, values, config, problems)
     places = Places(lats, lons, land).where(known)
     if len(np.unique(places.land)) == 1:
-        problems.warn(
-            path, f"every cell is {'land' if places.land.any() else 'water'}. Check land_values and the nodata value."
-        )
+        surface = "land" if places.land.any() else "water"
+        problems.warn(path, f"every cell is {surface}. Check land_values and the nodata value.")
     labelling.warn_if_flipped(path, places, problems)
     origin = _file_origin(path, raster_files.files_of(path))
     return places, replace(origin, variant={"land_threshold": threshold} if threshold else {})

@@ -17,6 +17,8 @@ Floats = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Places:
+    """Places on the globe as parallel arrays: their latitudes, their longitudes, and whether each is land."""
+
     lats: Floats
     lons: Floats
     land: NDArray[np.bool_]
@@ -25,24 +27,35 @@ class Places:
         return len(self.lats)
 
     def where(self, chosen: NDArray[np.bool_]) -> "Places":
+        """Keeps the places for which `chosen` is true."""
         return Places(self.lats[chosen], self.lons[chosen], self.land[chosen])
 
 
+def place_id(lat: float, lon: float) -> str:
+    """The id of the example that asks about a place."""
+    return f"{lat + 0.0:.12g},{lon + 0.0:.12g}"
+
+
 def wrapped(lons: Floats) -> Floats:
-    """Longitudes in [-180, 180]."""
+    """Brings longitudes into [-180, 180]."""
     return np.where(np.abs(lons) > 180, np.round((lons + 180) % 360 - 180, 9), lons)
 
 
 def width_of(bounds: Bounds) -> float:
+    """The degrees of longitude that `bounds` span eastwards, across the date line if need be."""
     west, _, east, _ = bounds
-    return min(360, east - west) if east > west else (east - west) % 360 or 360
+    if east > west:
+        return min(360, east - west)
+    return (east - west) % 360 or 360
 
 
 def within(bounds: Bounds, lats: Floats, lons: Floats) -> NDArray[np.bool_]:
+    """Whether each place lies inside `bounds` or on their edge."""
     return (bounds[1] <= lats) & (lats <= bounds[3]) & ((lons - bounds[0]) % 360 <= width_of(bounds) + 1e-9)
 
 
 def cells_along(length: float, resolution: float) -> int:
+    """How many cells cover `length` degrees, counting a last one that is cut short."""
     return math.ceil(length / resolution - 1e-9)
 
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from blind_cartographer.grid import GLOBE, Floats
-from blind_cartographer.maps import LAND, UNASKED, WATER, Colours, Map, bounds_around, rgb, shades
+from blind_cartographer.maps import LAND, UNASKED, WATER, Colours, Map, ShoreMap, bounds_around, rgb, shades
 from blind_cartographer.prompt import write_coordinates
-from visgeo.estimates import Rows
 from visgeo.images import save_bytes
+from visgeo.stats.estimates import Rows
 from visgeo.view import Drawing, Figure, Spot
 
 SURFACES = ("water", "land")
@@ -31,6 +31,9 @@ class Failure(NamedTuple):
 
 
 def map_for(info: Mapping[str, Any], lats: Floats, lons: Floats) -> Map:
+    """Makes the map for a run's places: of its bbox, or else around local data, or else of the globe."""
+    if "shore_level" in info["variant"]:
+        return ShoreMap(lats, lons)
     resolution = info["variant"]["resolution"]
     bounds = info.get("bbox")
     if not bounds:
@@ -42,7 +45,9 @@ def map_for(info: Mapping[str, Any], lats: Floats, lons: Floats) -> Map:
 def _answer_text(said_land: float, said_water: float) -> str:
     shares = {"land": said_land, "water": said_water, "no answer": 1 - said_land - said_water}
     given = {name: share for name, share in shares.items() if share > 1e-9}
-    return next(iter(given)) if len(given) == 1 else ", ".join(f"{name} {share:.0%}" for name, share in given.items())
+    if len(given) == 1:
+        return next(iter(given))
+    return ", ".join(f"{name} {share:.0%}" for name, share in given.items())
 
 
 def _spots(canvas: Map, places: Floats, answers: Sequence[str], replies: Sequence[str]) -> list[Spot]:
@@ -59,7 +64,8 @@ def maps_of(rows: Rows, info: Mapping[str, Any], replies: Sequence[str], failure
     scored = np.array([rows.per_example(rows[name]) for name in ("lat", "lon", "land")])
     places = np.hstack([scored, np.array([failure[:3] for failure in failures]).reshape(-1, 3).T])
     canvas = map_for(info, places[0], places[1])
-    said_land, said_water = (rows.per_example(rows["said"] == label) for label in (1, 0))
+    said_land = rows.per_example(rows["said"] == 1)
+    said_water = rows.per_example(rows["said"] == 0)
     answered, land = said_land + said_water, scored[2]
     gaps = {"no answer": _NO_ANSWER, "API error": _API_ERROR, "not asked": UNASKED}
     surfaces = {"land": LAND, "water": WATER}
@@ -87,6 +93,10 @@ def maps_of(rows: Rows, info: Mapping[str, Any], replies: Sequence[str], failure
         drawings.append(drawing("P(land)", chances, {"1": LAND, "0": WATER} | gaps))
     if places.shape[1] > _MOST_SPOTS:
         return Figure("Maps", drawings, note="There are too many places to tell of each.")
-    answers = [*map(_answer_text, said_land, said_water), *["none, after an API error"] * len(failures)]
-    lines = [*(replies[row] for row in np.unique(rows.example, return_index=True)[1]), *(one.error for one in failures)]
+    answers = list(map(_answer_text, said_land, said_water))
+    _, first_rows = np.unique(rows.example, return_index=True)
+    lines = [replies[row] for row in first_rows]
+    for failure in failures:
+        answers.append("none, after an API error")
+        lines.append(failure.error)
     return Figure("Maps", drawings, note=_NOTE, spots=_spots(canvas, places, answers, lines), reach=canvas.reach)

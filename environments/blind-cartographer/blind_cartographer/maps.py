@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor
+from scipy import ndimage
 
 from blind_cartographer.config import Bounds
 from blind_cartographer.grid import GLOBE, Floats, cells_along, width_of
@@ -16,6 +17,8 @@ LAND, WATER, UNASKED = "#f0d48a", "#1f5c99", "#b9bcc2"
 _LONGEST_SIDE = 1080
 _POINT_RADIUS = 5
 _COAST = "#3a3f46"
+_FAINT_COAST = "#7d828b"
+_DOT_RADII = ((300, 5), (1500, 3.5), (math.inf, 2.3))  # in pixels, for up to so many points
 _TICK_STEPS = (0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60)
 _MOST_TICKS = 7
 
@@ -23,11 +26,12 @@ Colours = NDArray[np.uint8]
 
 
 def rgb(colour: str) -> Colours:
+    """Turns a colour such as "#f0d48a" into its red, green and blue bytes."""
     return np.array(ImageColor.getrgb(colour), dtype=np.uint8)
 
 
 def shades(land_share: Floats) -> Colours:
-    """From the colour of water at 0 to that of land at 1."""
+    """Gives a colour for each share of land, from that of water at 0 to that of land at 1."""
     return np.rint(rgb(WATER) + land_share[:, None] * (rgb(LAND).astype(float) - rgb(WATER))).astype(np.uint8)
 
 
@@ -60,7 +64,9 @@ def _pixel_places(bounds: Bounds, size: tuple[int, int]) -> tuple[Floats, Floats
 
 
 def _round_degrees(start: float, length: float, step: float) -> list[float]:
-    return [step * at for at in range(math.ceil(start / step - 1e-9), math.floor((start + length) / step + 1e-9) + 1)]
+    first = math.ceil(start / step - 1e-9)
+    last = math.floor((start + length) / step + 1e-9)
+    return [step * multiple for multiple in range(first, last + 1)]
 
 
 def _written(degrees: float, hemispheres: str) -> str:
@@ -70,7 +76,7 @@ def _written(degrees: float, hemispheres: str) -> str:
 
 
 class Map:
-    """Knows which place, if any, each pixel shows. Without a resolution, places are points."""
+    """A map that knows which place, if any, each pixel shows. Without a resolution, places are points."""
 
     def __init__(self, lats: Floats, lons: Floats, resolution: float | None, bounds: Bounds) -> None:
         west, south, _, north = bounds
@@ -93,7 +99,8 @@ class Map:
             nearest = order[np.minimum(np.searchsorted(cells[order], shown), len(cells) - 1)]
             self._place = np.where(cells[nearest] == shown, nearest, -1)
         else:
-            columns_at, rows = (axis.astype(int) for axis in self.position(lats, lons))
+            xs, ys = self.position(lats, lons)
+            columns_at, rows = xs.astype(int), ys.astype(int)
             radius = _POINT_RADIUS if len(lats) < 3000 else 1
             for down, right in np.argwhere(np.hypot(*np.ogrid[-radius : radius + 1, -radius : radius + 1]) <= radius):
                 at = (np.clip(rows + down - radius, 0, height - 1), np.clip(columns_at + right - radius, 0, width - 1))
@@ -108,16 +115,36 @@ class Map:
         return (lons - west) % 360 * self._scale, (north - lats) * self._scale
 
     def ticks(self) -> tuple[list[tuple[float, str]], list[tuple[float, str]]]:
-        """Round longitudes along the lower edge, and round latitudes along the left one."""
+        """The positions and labels of round longitudes along the lower edge, and of round latitudes on the left."""
         west, south, _, north = self._bounds
         across = width_of(self._bounds)
         step = next(step for step in _TICK_STEPS if max(across, north - south) / step < _MOST_TICKS)
         lons, lats = _round_degrees(west, across, step), _round_degrees(south, north - south, min(step, 30))
         x_ticks = [((lon - west) * self._scale, _written((lon + 180) % 360 - 180, "EW")) for lon in lons]
-        return x_ticks, [((north - lat) * self._scale, _written(lat, "NS")) for lat in lats]
+        y_ticks = [((north - lat) * self._scale, _written(lat, "NS")) for lat in lats]
+        return x_ticks, y_ticks
 
     def paint(self, colours: Colours) -> Image.Image:
         """The map with each place in its colour, under the coastlines."""
         pixels = np.where(self._place[..., None] >= 0, colours[self._place], self._background)
         pixels[_coastlines(self._bounds, self.size)] = rgb(_COAST)
         return Image.fromarray(pixels)
+
+
+class ShoreMap(Map):
+    """A map of the globe for points that crowd along shores. Dots cover the coastlines, and not each other."""
+
+    def __init__(self, lats: Floats, lons: Floats) -> None:
+        super().__init__(lats, lons, None, GLOBE)
+        xs, ys = self.position(lats, lons)
+        centres = np.full(self._place.shape, -1)
+        centres[ys.astype(int), xs.astype(int)] = np.arange(len(lats))
+        distances, nearest = ndimage.distance_transform_edt(centres < 0, return_indices=True)
+        radius = next(radius for most, radius in _DOT_RADII if len(lats) <= most)
+        self._place = np.where(distances < radius, centres[tuple(nearest)], -1)
+        self._background[:] = rgb(UNASKED)
+        self._background[_coastlines(self._bounds, self.size)] = rgb(_FAINT_COAST)
+
+    def paint(self, colours: Colours) -> Image.Image:
+        """The map with each point as a dot in its colour."""
+        return Image.fromarray(np.where(self._place[..., None] >= 0, colours[self._place], self._background))

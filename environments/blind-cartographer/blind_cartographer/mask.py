@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from blind_cartographer.rasters import sample
+from blind_cartographer.formats.rasters import sample
 from visgeo.errors import VisgeoError
 
 MASK_PATH = Path(__file__).with_name("land_mask.tif")

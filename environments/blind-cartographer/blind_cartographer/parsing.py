@@ -15,12 +15,9 @@ from visgeo.answers import (
     visible_text,
     without_special_tokens,
 )
+from visgeo.answers.short import LATEX_DRESSING
 
-_DRESSING = re.compile(
-    r"\\\\?(?:(?:text)?color\{\w{1,20}\}|[,;:! ()]|(?:text[a-z]{0,6}|math[a-z]{2,6}|boldsymbol|bm|pmb|bf|rm|it|emph"
-    r"|underline|[mhf]box|boxed|displaystyle|operatorname|ensuremath|small|[Ll]arge|LARGE|[Hh]uge|q?quad)(?![A-Za-z]))"
-    r"|[\s${}~*_`]"
-)
+_DRESSING = re.compile(LATEX_DRESSING + r"|[\s${}~*_`]")
 _TOKEN_SPACES = str.maketrans("▁Ġ", "  ")  # how tokenizers spell a space
 _ANSWERS = {"1": (1, True), "0": (0, True), "land": (1, False), "water": (0, False)}
 _BETWEEN = r"[(\[:=,\-–—]{0,2}"
@@ -28,6 +25,8 @@ _DIGIT_AND_WORD = re.compile(rf"([01]){_BETWEEN}(land|water)[)\]]?|(land|water){
 
 
 class Answer(NamedTuple):
+    """What a reply says of a place: 1 for land or 0 for water, and whether it was a digit in a box."""
+
     label: int
     is_digit: bool  # which is the format that was asked for
 
@@ -37,14 +36,21 @@ def _answer_in(box: str) -> Answer | None:
     if plain in _ANSWERS:
         return Answer(*_ANSWERS[plain])
     both = _DIGIT_AND_WORD.fullmatch(plain)
-    labels = {_ANSWERS[part][0] for part in both.groups() if part} if both else set()
-    return Answer(labels.pop(), False) if len(labels) == 1 else None
+    if both is None:
+        return None
+    labels = {_ANSWERS[part][0] for part in both.groups() if part}
+    if len(labels) != 1:  # the digit and the word disagree
+        return None
+    return Answer(labels.pop(), False)
 
 
 def _unboxed_answer(text: str) -> Answer | None:
     for part in chain(answer_blocks_or_boxes(text), [text]):
         is_cut_off = "\\boxed" in part or "\\fbox" in part
-        if not is_cut_off and (answer := _answer_in(part)):
+        if is_cut_off:
+            continue
+        answer = _answer_in(part)
+        if answer:
             return Answer(answer.label, False)
     return None
 
@@ -53,7 +59,9 @@ def read_answer(reply: Reply, starts_in_think: bool = False) -> Answer | None:
     """What the last box of `reply` says or, without a box, a block or a reply that is nothing but an answer."""
     text = visible_text(reply, starts_in_think)
     span = last_boxed_span(text)
-    return _answer_in(text[span[0] : span[1]]) if span else _unboxed_answer(text)
+    if span is None:
+        return _unboxed_answer(text)
+    return _answer_in(text[span[0] : span[1]])
 
 
 def _spelling(token: Mapping[str, Any]) -> str:
@@ -61,14 +69,16 @@ def _spelling(token: Mapping[str, Any]) -> str:
 
 
 def land_probability(tokens: Sequence[Mapping[str, Any]], starts_in_think: bool = False) -> float | None:
-    """P(land) at the token that carries the boxed digit, from a chat completion's `logprobs.content`."""
+    """Reads P(land) at the token that carries the boxed digit, from a chat completion's `logprobs.content`."""
     texts = [_spelling(token) for token in tokens]
     text = "".join(texts)
     start, end = answer_span(text, starts_in_think)
     span = last_boxed_span(text[start:end])
-    box = text[start + span[0] : start + span[1]] if span else ""
+    if span is None:
+        return None
+    box = text[start + span[0] : start + span[1]]
     answer = _answer_in(box)
-    if span is None or answer is None or str(answer.label) not in box:
+    if answer is None or str(answer.label) not in box:
         return None
     offset = start + span[0] + box.index(str(answer.label))
     position = 0

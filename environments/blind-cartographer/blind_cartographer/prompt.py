@@ -13,15 +13,21 @@ def _degrees(value: float, positive: str, negative: str) -> str:
 
 
 def write_coordinates(lat: float, lon: float) -> str:
-    """As `41° N, 73° W`. Given signed decimals, small models answer by the minus sign."""
+    """Writes a place as `41° N, 73° W`. Given signed decimals, small models answer by the minus sign."""
     return f"{_degrees(lat, 'N', 'S')}, {_degrees(lon, 'E', 'W')}"
 
 
 def read_coordinates(prompt: str) -> tuple[float, float]:
-    found = _COORDINATES.search(prompt)
-    if found is None:
+    """Reads the signed latitude and longitude that `write_coordinates` put into `prompt`."""
+    match = _COORDINATES.search(prompt)
+    if match is None:
         raise VisgeoError("The baseline can't read this prompt. Put ${coordinates} in it, or use baseline-blind.")
-    return float(found[1]) * (1 if found[2] == "N" else -1), float(found[3]) * (1 if found[4] == "E" else -1)
+    lat, lon = float(match[1]), float(match[3])
+    if match[2] == "S":
+        lat = -lat
+    if match[4] == "W":
+        lon = -lon
+    return lat, lon
 
 
 def prompt_fields(lat: float, lon: float) -> dict[str, str]:
@@ -30,6 +36,7 @@ def prompt_fields(lat: float, lon: float) -> dict[str, str]:
 
 
 def write_prompt(lat: float, lon: float) -> str:
+    """Writes the question whether one place is land or water."""
     # The last box holds no answer, so that repeating the prompt earns nothing.
     return (
         f"Is the point at {write_coordinates(lat, lon)} on land or on water?\n"
@@ -39,4 +46,5 @@ def write_prompt(lat: float, lon: float) -> str:
 
 
 def write_answer(label: int) -> str:
+    """Writes `label`, 1 for land or 0 for water, as the prompt asks for it."""
     return rf"\boxed{{{label}}}"

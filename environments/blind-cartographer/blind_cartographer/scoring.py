@@ -7,10 +7,12 @@ from typing import Any
 from blind_cartographer.parsing import land_probability, read_answer
 from visgeo.answers import Reply, require_switches
 from visgeo.errors import VisgeoError, brief
+from visgeo.package import for_any_question
 
 SCORING_VERSION = 2
 
 
+@for_any_question("blind_cartographer.benchmark", default="land")
 def score(reply: Reply, truth: Any, *, starts_in_think: bool = False) -> dict[str, float]:
     """Scores a reply against the true surface.
 

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from blind_cartographer.config import CartographerConfig
 from blind_cartographer.grid import GLOBE, Places, width_of
 from visgeo.errors import VisgeoError
-from visgeo.sampling import Indices, eval_count, interleaved, stratified
+from visgeo.sampling import Indices, eval_count, interleaved, seeded, stratified
 
 _BLOCKS_ACROSS = 18
 
@@ -42,8 +42,12 @@ def split(places: Places, config: CartographerConfig) -> tuple[Indices, Indices]
     if config.evaluate_on == "all":
         return order, order[:0]
     if config.holdout == "blocks":
-        held_out = _in_held_out_blocks(places, config)[order]
-        evaluation, train = (part[interleaved(places.land[part])] for part in (order[held_out], order[~held_out]))
+        held_out = _in_held_out_blocks(places, config)
+        evaluation = order[held_out[order]]
+        evaluation = evaluation[interleaved(places.land[evaluation])]
+        # In `order`, the first cells of train would be the eval set of holdout="cells".
+        train = np.flatnonzero(~held_out)
+        train = train[stratified(places.land[train], seeded("train", config.seed).getrandbits(64))]
     else:
         evaluation, train = np.split(order, [eval_count(len(places), config.eval_set_size)])
     if config.balance:

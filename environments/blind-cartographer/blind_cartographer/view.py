@@ -13,12 +13,13 @@ from blind_cartographer.maps import shades
 from blind_cartographer.mask import is_land
 from blind_cartographer.parsing import read_answer
 from blind_cartographer.prompt import write_coordinates
-from visgeo.estimates import Rows, area_under_roc
+from blind_cartographer.shores.levels import BANDS
 from visgeo.examples import Examples
 from visgeo.rollouts import Rollout
+from visgeo.stats.estimates import Rows, area_under_roc
 from visgeo.view import Block, Card, Cell, Table, View
 
-_POINT_REACH = 0.5  # degrees around a point in which a coast makes it coastal
+POINT_REACH = 0.5  # degrees around a point in which a coast makes it coastal
 _PREVIEWED_PLACES = 300_000
 _QUOTED = 200  # characters of a reply that a map shows
 _MOST_QUOTES = 20_000
@@ -43,7 +44,7 @@ def _last_words(heading: str, text: str) -> str:
 
 
 def _cell_areas(lats: Floats, lons: Floats, resolution: float | None) -> Floats:
-    """In any unit. Cells of the last row and column are clipped; points count by the cosine of their latitude."""
+    """The area of each cell, in any unit. The last row and column are clipped; a point counts by cos(latitude)."""
     if resolution is None:
         return np.cos(np.radians(lats))
     half = np.radians(np.minimum(resolution / 2, 90 + lats))
@@ -56,6 +57,39 @@ def _near_coast(lats: Floats, lons: Floats, reach: float) -> Any:
     return around.any(axis=(1, 2)) & ~around.all(axis=(1, 2))
 
 
+def _accuracy_table(rows: Rows, key: str, title: str, groups: Mapping[str, Any], note: str = "") -> Table:
+    by_group: dict[str, dict[str, Cell]] = {}
+    for name, where in groups.items():
+        if where.any():
+            examples = len(np.unique(rows.example[where]))
+            by_group[name] = {"examples": examples, "accuracy": rows.mean(rows["pixel_accuracy_reward"], where)}
+    return Table(key, title, by_group, note)
+
+
+def _by_latitude(rows: Rows) -> Table:
+    band = np.minimum((90 - rows["lat"]) // 30, 5)
+    names = ("90–60° N", "60–30° N", "30° N–0°", "0°–30° S", "30–60° S", "60–90° S")
+    groups = {name: band == at for at, name in enumerate(names)}
+    return _accuracy_table(rows, "by_latitude", "Accuracy by latitude", groups)
+
+
+def _by_coast(rows: Rows, resolution: float | None) -> Table:
+    reach = resolution / 2 if resolution else POINT_REACH
+    coast, land = _near_coast(rows["lat"], rows["lon"], reach), rows["land"]
+    groups = {"coast": coast, "inland": ~coast & land, "open water": ~coast & ~land}
+    note = f"A place is on a coast if the built-in mask has both land and water at it and {reach:g}° around it."
+    return _accuracy_table(rows, "by_coast", "Coast and interior", groups, note)
+
+
+def _by_shore(rows: Rows) -> Table:
+    groups = {}
+    for level, band in BANDS.items():
+        for label, surface in enumerate(SURFACES):
+            groups[f"{surface}, {band}"] = (rows["level"] == level) & (rows["land"] == label)
+    note = "A guess gives 0.5 as the mean of the two rows of a distance."
+    return _accuracy_table(rows, "by_shore", "Accuracy by distance from the shore", groups, note)
+
+
 class _Variant(BaseModel):
     resolution: PositiveFloat | None
 
@@ -66,9 +100,13 @@ class _Info(BaseModel, strict=True, allow_inf_nan=False):
     variant: _Variant
     bbox: list[float] | None = Field(None, min_length=4, max_length=4)
     p_land: float | None = None
+    difficulty: int | None = None
+    shore_km: float | None = None
 
 
 class CartographerView(View):
+    """Shows a run on geography: the model's map beside the true one, and accuracy by region."""
+
     needs = _Info
     terms = _TERMS
 
@@ -84,82 +122,84 @@ class CartographerView(View):
         return self._quotes.setdefault(line, line)
 
     def categories(self, rollout: Rollout) -> list[str]:
+        """Files a rollout under its true surface, land or water."""
         return [SURFACES[round(rollout.truth)]]
 
     def note_failure(self, rollout: Rollout) -> None:
+        """Remembers the place of a rollout that ended in an API error, so that the maps can show it."""
         place = rollout.info["lat"], rollout.info["lon"]
         error = self._quote(f"Error: {(rollout.error or '')[:_QUOTED]}")
         self._failures[place] = Failure(*place, rollout.truth, error)
 
     def _only_failed(self, rows: Rows) -> list[Failure]:
-        scored = set(zip(rows["lat"].tolist(), rows["lon"].tolist(), strict=True)) if self._failures else set()
+        if not self._failures:
+            return []
+        scored = set(zip(rows["lat"].tolist(), rows["lon"].tolist(), strict=True))
         return [failure for place, failure in self._failures.items() if place not in scored]
 
     def measure(self, rollout: Rollout) -> dict[str, Any]:
+        """Keeps the rollout's place, its truth, its P(land), and what was said: 1, 0, or -1 for no answer."""
         self._info = info = rollout.info
         self._replies.append(self._quote(_last_words("Reply", rollout.reply)))
         right = rollout.scores["pixel_accuracy_reward"] == 1
-        said = -1 if rollout.unreadable else rollout.truth if right else 1 - rollout.truth
+        if rollout.unreadable:
+            said = -1
+        elif right:
+            said = rollout.truth
+        else:
+            said = 1 - rollout.truth
         p_land = info.get("p_land")
         return {
             "lat": float(info["lat"]),
             "lon": float(info["lon"]),
             "land": rollout.truth == 1,
             "said": said,
+            "level": info.get("difficulty") or 0,
             "p_land": np.nan if p_land is None else p_land,
         }
 
     def blocks(self, rows: Rows) -> list[Block]:
-        lats, lons, land, right = rows["lat"], rows["lon"], rows["land"], rows["pixel_accuracy_reward"]
-        resolution = self._info["variant"]["resolution"]
-        areas = _cell_areas(lats, lons, resolution)
+        """Builds the maps, the tables of accuracy, and those of P(land) if the run saved it."""
+        land, right = rows["land"], rows["pixel_accuracy_reward"]
+        variant = self._info["variant"]
+        overall = {"accuracy": rows.mean(right)}
+        if "shore_level" in variant:  # such a point stands for no area
+            by_terrain = _by_shore(rows)
+        else:
+            by_terrain = _by_coast(rows, variant["resolution"])
+            areas = _cell_areas(rows["lat"], rows["lon"], variant["resolution"])
+            overall["accuracy_by_area"] = rows.ratio(right * areas, areas)
         land_share = float(rows.per_example(land).mean())
         rarity = np.where(land, 1 - land_share, land_share)
-        overall = {
-            "accuracy": rows.mean(right),
-            "accuracy_by_area": rows.ratio(right * areas, areas),
-            "balanced_accuracy": rows.ratio(right * rarity, rarity),
-            "land_iou": rows.ratio(right * land, land | (rows["said"] == 1)),
-        }
-
-        def accuracy_of(key: str, title: str, groups: dict[str, Any], note: str = "") -> Table:
-            found: dict[str, dict[str, Cell]] = {
-                name: {"examples": len(np.unique(rows.example[where])), "accuracy": rows.mean(right, where)}
-                for name, where in groups.items()
-                if where.any()
-            }
-            return Table(key, title, found, note)
-
-        band = np.minimum((90 - lats) // 30, 5)
-        names = ("90–60° N", "60–30° N", "30° N–0°", "0°–30° S", "30–60° S", "60–90° S")
-        reach = resolution / 2 if resolution else _POINT_REACH
-        coast = _near_coast(lats, lons, reach)
-        terrain = {"coast": coast, "inland": ~coast & land, "open water": ~coast & ~land}
+        overall["balanced_accuracy"] = rows.ratio(right * rarity, rarity)
+        overall["land_iou"] = rows.ratio(right * land, land | (rows["said"] == 1))
         return [
             maps_of(rows, self._info, self._replies, self._only_failed(rows)),
             Table.of_values("map_accuracy", "The map as a whole", overall),
-            accuracy_of("by_latitude", "Accuracy by latitude", {name: band == at for at, name in enumerate(names)}),
-            accuracy_of(
-                "by_coast",
-                "Coast and interior",
-                terrain,
-                f"A place is on a coast if the built-in mask has both land and water at it and {reach:g}° around it.",
-            ),
+            _by_latitude(rows),
+            by_terrain,
             *_probability_tables(rows),
         ]
 
     def card(self, rollout: Rollout) -> Card:
+        """Tells of one rollout: the place, what it is, and what the model said."""
         answer = read_answer(rollout.reply, rollout.options["starts_in_think"])
         text = f"{write_coordinates(rollout.info['lat'], rollout.info['lon'])} is {SURFACES[rollout.truth]}."
-        text += f" The model said {SURFACES[answer.label]}." if answer else ""
+        if rollout.info.get("shore_km") is not None:
+            text += f" The nearest shore is {rollout.info['shore_km']:,} km away."
+        if answer:
+            text += f" The model said {SURFACES[answer.label]}."
         if rollout.info.get("p_land") is not None:
             text += f" P(land) = {rollout.info['p_land']:.3f}."
         return Card(text=text, category=SURFACES[rollout.truth])
 
     def preview(self, examples: Examples, count: int) -> list[tuple[Image.Image, str]]:
-        """One map of all the places, whatever `count` is."""
-        questions = (example.question for example in examples[:_PREVIEWED_PLACES])
-        lats, lons, land = np.array([(one.facts["lat"], one.facts["lon"], one.truth) for one in questions]).T
+        """Shows one map of all the places, whatever `count` is."""
+        places = []
+        for example in examples[:_PREVIEWED_PLACES]:
+            question = example.question
+            places.append((question.facts["lat"], question.facts["lon"], question.truth))
+        lats, lons, land = np.array(places).T
         image = map_for(examples[0].info, lats, lons).paint(shades(land))
         caption = f"{len(land):,} of {len(examples):,} places, {land.mean():.1%} land (sand). Grey is not asked."
         return [(image, caption)]

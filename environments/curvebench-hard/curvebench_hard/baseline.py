@@ -16,7 +16,7 @@ _CLIMBING_STEPS = 25
 
 
 def answer(prompt: str, image: Image.Image | None) -> str:
-    """Region analysis of the picture."""
+    """Answers by finding the regions in the picture's pixels."""
     assert image is not None
     return write_answer(edges_of(find_regions(image).tree))
 
@@ -25,8 +25,12 @@ def _neighbours(tree: Tree) -> list[Tree]:
     """The trees that have one leaf more or less."""
     edges = list(enumerate(tree))[1:]
     leaves = set(range(1, len(tree))) - set(tree)
-    pruned = [tree_from_edges([edge for edge in edges if edge[0] != leaf], 0) for leaf in sorted(leaves)]
-    return [*([*tree, parent] for parent in range(len(tree))), *filter(None, pruned)]
+    neighbours = [[*tree, parent] for parent in range(len(tree))]
+    for leaf in sorted(leaves):
+        pruned = tree_from_edges([edge for edge in edges if edge[0] != leaf], 0)
+        if pruned:
+            neighbours.append(pruned)
+    return neighbours
 
 
 def _most_similar(starts: list[Tree], sample: list[Tree]) -> Tree:
@@ -42,7 +46,7 @@ def _most_similar(starts: list[Tree], sample: list[Tree]) -> Tree:
 
 
 def blind_reply(train: Examples) -> str:
-    """The count and the tree are paid apart, so each is the best by itself."""
+    """The constant reply that earns most on `train`. The count and the tree are paid apart, so are chosen apart."""
     trees = [tree_from_truth(example.truth) for example in train]
     counts = Counter(len(tree) - 1 for tree in trees)
     shapes: Shapes = {}

@@ -1,23 +1,37 @@
-from curvebench_hard import baseline, data, prompt, scoring, teaching
-from curvebench_hard.config import CurveConfig
-from curvebench_hard.view import CurveView
-from visgeo.benchmark import Benchmark
+"""Declares the environment: its arguments, its scenes, its questions and its entries in the suites."""
 
-BENCHMARK = Benchmark(
+from curvebench_hard import data, scoring
+from curvebench_hard.config import CurveConfig
+from visgeo.benchmark import Benchmark, questions_in
+from visgeo.config import LEVELS
+
+# The first is the default.
+QUESTIONS = questions_in(
+    "curvebench_hard.questions",
+    "tree",
+    "count",
+    "depth",
+    "same_region",
+    "parents",
+)
+
+BENCHMARK = Benchmark.asking(
+    QUESTIONS,
     name="curvebench-hard",
-    summary="A picture of nested curves to its containment tree",
     config=CurveConfig,
     load=data.load,
-    score=scoring.score,
     scoring_version=scoring.SCORING_VERSION,
-    weights=scoring.weights,
-    pass_metric="tree_reward",
-    parse=scoring.parse,
-    true_reply=lambda truth, options: prompt.write_answer(truth),
-    baseline=baseline.answer,
-    blind_reply=baseline.blind_reply,
-    view=CurveView,
     published={"source": "hub", "scoring": "published"},
-    answer=teaching.answer,
-    trace=teaching.trace,
+    suites={
+        "standard": [{"source": "builtin"}],
+        "smoke": [{"source": "builtin", "size": 32}],
+        "ladder": [{"source": "builtin", "size": 100, "difficulty": level} for level in LEVELS],
+        "skills": [
+            {"source": "builtin", "size": 100, "look": "mixed", "question": question.name} for question in QUESTIONS
+        ],
+        "frontier": [
+            {"source": "builtin", "size": 100, "split": split, "difficulty": [3, 5]}
+            for split in ("terrain", "labyrinth")
+        ],
+    },
 )

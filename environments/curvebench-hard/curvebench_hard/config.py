@@ -1,24 +1,35 @@
+"""The arguments of curvebench-hard."""
+
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from curvebench_hard import generator
 from curvebench_hard.scoring import Scoring, check_scoring
-from visgeo.config import Role
+from curvebench_hard.tools.fill import Fill
+from visgeo.config import QuestionConfig, Role
+from visgeo.episodes.arguments import ToolConfig
 from visgeo.images import LONGEST_SENT_SIDE
 from visgeo.looks import LookConfig
 from visgeo.prompts import PromptConfig
 
 HARD_REPO = "AmirMohseni/CurveBench"
 EASY_REPO = "AmirMohseni/CurveBench-Easy"
+HARD_SPLITS = ("terrain", "labyrinth")  # only the generator has these, and "combined" leaves them out
 
 
-class CurveConfig(PromptConfig, LookConfig):
+class CurveConfig(ToolConfig, QuestionConfig, PromptConfig, LookConfig):
+    """Every argument that curvebench-hard takes, with its default and its checks."""
+
     LOOKS: ClassVar = generator.LOOKS
+    TOOLS: ClassVar = {**ToolConfig.TOOLS, "fill": Fill}
 
+    question: str = Field("tree", description="What is asked: tree, count, depth, same_region or parents")
     dataset_repo_id: str = Field(HARD_REPO, description=f"Hub dataset to load, such as {EASY_REPO}")
     split: Annotated[str | Annotated[list[str], Field(min_length=1)], Role.SELECTS] = Field(
-        "combined", description="polygon, topographical, maze, counting, combined, a split of your dataset, or a list"
+        "combined",
+        description="polygon, topographical, maze, counting, combined (those four), terrain, labyrinth, "
+        "a split of your dataset, or a list",
     )
     max_size: int | None = Field(
         None, ge=64, le=LONGEST_SENT_SIDE, description="Longest side of the picture as sent, in pixels"
@@ -43,6 +54,16 @@ class CurveConfig(PromptConfig, LookConfig):
     def splits(self) -> list[str]:
         """The names in `split`, each once."""
         return list(dict.fromkeys([self.split] if isinstance(self.split, str) else self.split))
+
+    @property
+    def hard_splits(self) -> list[str]:
+        """The names in `split` that are among `HARD_SPLITS`."""
+        return [name for name in HARD_SPLITS if name in self.splits]
+
+    @property
+    def prefers_builtin(self) -> bool:
+        """A hard split comes from the generator, unless the user names hub data."""
+        return bool(self.hard_splits) and not self.names_hub_data
 
     def score_options(self) -> dict[str, Any]:
         """The default scoring is left out, so that examples of an older export keep exactly their options."""

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from curvebench_hard import drawings
-from curvebench_hard.config import EASY_REPO, HARD_REPO, CurveConfig
+from curvebench_hard.config import EASY_REPO, HARD_REPO, HARD_SPLITS, CurveConfig
 from curvebench_hard.generated import CATEGORIES, generated
+from curvebench_hard.questions.tree import ask
 from curvebench_hard.shrinking import picture_to_send
-from curvebench_hard.truth import checked_edges, question
+from curvebench_hard.truth import checked_edges
 from visgeo.errors import Problems, VisgeoError, log, suggestion
 from visgeo.examples import Data, Split
+from visgeo.images import as_seen
 from visgeo.inputs.sources import UNSPLIT, Tables, holds_tables, load_tables
 from visgeo.inputs.tables import Table, optional_cells, require_column
 from visgeo.sampling import stratified
@@ -22,13 +24,18 @@ _LICENCES = {HARD_REPO: "cc-by-4.0", EASY_REPO: "cc-by-4.0"}
 
 
 def load(config: CurveConfig, problems: Problems) -> Data:
+    """Loads the eval split that `config` names. Its train split is made only when it is asked for."""
     if config.source == "builtin":
+        choices = [*CATEGORIES, "combined", *HARD_SPLITS]
         for name in config.splits:
-            if name not in (*CATEGORIES, "combined"):
-                raise VisgeoError(
-                    f"The built-in source has no split {name!r}. {suggestion(name, [*CATEGORIES, 'combined'])}"
-                )
+            if name not in choices:
+                raise VisgeoError(f"The built-in source has no split {name!r}. {suggestion(name, choices)}")
         return Data("generator", generated(config, "eval"), partial(generated, config, "train"))
+    if config.hard_splits and config.source == "hub" and config.dataset_repo_id in (HARD_REPO, EASY_REPO):
+        raise VisgeoError(
+            f"{config.dataset_repo_id} has no split {config.hard_splits[0]!r}, which is only generated. "
+            'Set source="builtin", and name no hub data.'
+        )
     config.warn_of_unused_difficulty(problems)
     if config.path is not None and (config.source_format or _guess_format(config)) == "drawings":
         evaluation, train = drawings.load(config, problems)
@@ -41,11 +48,12 @@ def load(config: CurveConfig, problems: Problems) -> Data:
     tables = load_tables(config, _LICENCES)
     names = [_eval_split(name, tables) for name in config.splits]
     evaluation = _from_tables(config, tables, names, problems)
-    return Data(
-        "CurveBench table",
-        evaluation,
-        lambda: _train_beside(evaluation, _own_train(config, tables, names, evaluation), config),
-    )
+
+    def train_beside_tables() -> Split:
+        own_train = _own_train(config, tables, names, evaluation)
+        return _train_beside(evaluation, own_train, config)
+
+    return Data("CurveBench table", evaluation, train_beside_tables)
 
 
 def _shapes(split: Split) -> list[str]:
@@ -54,22 +62,30 @@ def _shapes(split: Split) -> list[str]:
 
 def _train_beside(evaluation: Split, own: Split | None, config: CurveConfig) -> Split:
     """The source's `own` train set, or else a generated one."""
-    held_out = set(_shapes(evaluation)) if config.holdout == "trees" else None
+    held_out = None
+    if config.holdout == "trees":
+        held_out = set(_shapes(evaluation))
     if own is None:
         return generated(config, "train", held_out)
-    return (
-        own if held_out is None else own.select([at for at, shape in enumerate(_shapes(own)) if shape not in held_out])
-    )
+    if held_out is None:
+        return own
+    return own.select([index for index, shape in enumerate(_shapes(own)) if shape not in held_out])
+
+
+def _train_name(eval_name: str) -> str:
+    """The train split that goes with an eval split, as `total_train` does with `total_test`."""
+    prefix, underscore, _ = eval_name.rpartition("_")
+    return f"{prefix}{underscore}train"
 
 
 def _own_train(config: CurveConfig, tables: Tables, eval_names: list[str], evaluation: Split) -> Split | None:
-    matching = dict.fromkeys(name.rpartition("_")[0] + "_train" if "_" in name else "train" for name in eval_names)
+    matching = dict.fromkeys(map(_train_name, eval_names))
     names = [name for name in matching if name in tables.splits and name not in eval_names]
     if not names:
         return None
-    found = Problems()
-    train = _from_tables(config, tables, names, found)
-    found.raise_errors()
+    problems = Problems()
+    train = _from_tables(config, tables, names, problems)
+    problems.raise_errors()
     held_out = set(map(partial(_identity, evaluation), range(evaluation.count)))
     kept = [index for index in range(train.count) if _identity(train, index) not in held_out]
     if len(kept) < train.count:
@@ -88,38 +104,50 @@ def _guess_format(config: CurveConfig) -> str:
 
 
 def _eval_split(wanted: str, tables: Tables) -> str:
-    """A dataset without `combined`, such as CurveBench-Easy, is evaluated on its test split by default."""
+    """The split to read for `wanted`. Without `combined`, as in CurveBench-Easy, the default is the test split."""
     if wanted != "combined" or wanted in tables.splits:
         return wanted
-    usual = ("total_test", "test", "validation", "valid", "val")
-    fallback = next(iter(tables.splits)) if len(tables.splits) == 1 else wanted
-    return next((name for name in usual if name in tables.splits), fallback)
+    for name in ("total_test", "test", "validation", "valid", "val"):
+        if name in tables.splits:
+            return name
+    if len(tables.splits) == 1:
+        return next(iter(tables.splits))
+    return wanted
 
 
 def _parts(tables: Tables, name: str) -> list[str]:
     """The stored splits that hold split `name`: `combined` and the categories can be made from each other."""
     if name in tables.splits:
         return [name]
-    if name == "combined" and (categories := [one for one in CATEGORIES if one in tables.splits]):
-        return categories
-    whole = [one for one in ("combined", UNSPLIT) if one in tables.splits]
-    if whole and name in CATEGORIES:
-        return whole[:1]
+    stored_categories = [category for category in CATEGORIES if category in tables.splits]
+    if name == "combined" and stored_categories:
+        return stored_categories
+    if name in CATEGORIES:
+        for whole in ("combined", UNSPLIT):
+            if whole in tables.splits:
+                return [whole]
     choices = [*filter(None, tables.splits)] or ["combined"]
     raise VisgeoError(f"{tables.origin.dataset} has no split {name!r}. {suggestion(name, choices)}")
 
 
-def _picture(table: Table, column: str, row: int, max_size: int | None) -> Callable[[], Any]:
-    return lambda: picture_to_send(table.image(column, row), max_size, table.where(row))
+def _pictures(table: Table, column: str, row: int, max_size: int | None) -> tuple[Callable[[], Any], Callable[[], Any]]:
+    """The functions that give a row's picture as it is sent, and before any shrinking."""
+    stored = partial(table.image, column, row)
+    return lambda: picture_to_send(stored(), max_size, table.where(row)), lambda: as_seen(stored())
 
 
 def _wanted(tables: Tables, names: list[str]) -> dict[str, set[str] | None]:
     """The stored splits that hold `names`, each with the categories to take from it, or None for all."""
     wanted: dict[str, set[str] | None] = {}
-    for name in ["combined"] if "combined" in names else names:
+    if "combined" in names:
+        names = ["combined"]
+    for name in names:
         for part in _parts(tables, name):
             is_whole = name not in CATEGORIES or part == name
-            wanted[part] = None if is_whole else (wanted.get(part) or set()) | {name}
+            if is_whole:
+                wanted[part] = None
+            else:
+                wanted[part] = (wanted.get(part) or set()) | {name}
     return wanted
 
 
@@ -137,12 +165,12 @@ def _from_tables(config: CurveConfig, tables: Tables, names: list[str], problems
             if categories is not None and category not in categories:
                 continue
             with problems.at(table.where(row)):
-                rows.append((checked_edges(tree), category, _picture(table, image_column, row, config.max_size)))
+                rows.append((checked_edges(tree), category, *_pictures(table, image_column, row, config.max_size)))
                 # With a file name, a picture has one id in its category's split and in `combined`.
                 ids.append(f"{category}/{filename}" if filename else f"{part or 'row'}-{row}")
     if not rows and not problems.errors:
         raise VisgeoError(f"{tables.origin.dataset} has no row for split {config.split!r}. Choose another split.")
     if len(set(ids)) < len(ids):
-        ids = [f"{one}#{position}" for position, one in enumerate(ids)]
-    split = Split(tables.origin, len(rows), ids.__getitem__, lambda index: question(*rows[index]))
-    return split.select(stratified(np.array([category for _, category, _ in rows]), config.seed))
+        ids = [f"{row_id}#{position}" for position, row_id in enumerate(ids)]
+    split = Split(tables.origin, len(rows), ids.__getitem__, lambda index: ask(*rows[index]))
+    return split.select(stratified(np.array([category for _, category, *_ in rows]), config.seed))

@@ -6,13 +6,14 @@ from pathlib import Path
 from tqdm import tqdm
 
 from curvebench_hard.config import CurveConfig
+from curvebench_hard.questions.tree import ask
 from curvebench_hard.regions import DrawingError, tree_from_image
 from curvebench_hard.shrinking import harm_of_shrinking, picture_to_send
-from curvebench_hard.truth import checked_edges, question
+from curvebench_hard.truth import checked_edges
 from visgeo.errors import Problems, VisgeoError, suggestion
 from visgeo.examples import Origin, Split
 from visgeo.files import content_hash, fold, read_json, split_named
-from visgeo.images import IMAGE_SUFFIXES, note_on_depth
+from visgeo.images import IMAGE_SUFFIXES, as_seen, note_on_depth
 from visgeo.inputs.folders import Folder
 from visgeo.inputs.tables import column_named
 from visgeo.sampling import stratified
@@ -20,9 +21,13 @@ from visgeo.trees import same_rooted, tree_from_truth
 
 
 def _label_file(folder: Folder, image: Path) -> Path | None:
-    named = [path for name in (image.stem, image.name) for path in folder.named(f"{name}.json")]
-    places = (image.parent, image.parent.parent / "labels")
-    return next((path for place in places for path in named if path.parent == place), None)
+    """The JSON file named for `image`, beside it or else in a `labels` folder beside its own."""
+    candidates = [*folder.named(f"{image.stem}.json"), *folder.named(f"{image.name}.json")]
+    for place in (image.parent, image.parent.parent / "labels"):
+        for path in candidates:
+            if path.parent == place:
+                return path
+    return None
 
 
 def _labelled_truth(image: Path, label_file: Path, problems: Problems) -> list[list[int]] | None:
@@ -44,7 +49,11 @@ def _labelled_truth(image: Path, label_file: Path, problems: Problems) -> list[l
 
 
 def _category(folder: Folder, image: Path) -> str:
-    return next((fold(name) for name in folder.parts(image)[:-1] if not split_named(name)), "drawing")
+    """The first folder above `image` that is not named for a split."""
+    for name in folder.parts(image)[:-1]:
+        if not split_named(name):
+            return fold(name)
+    return "drawing"
 
 
 def _in_splits(folder: Folder, images: list[Path], config: CurveConfig) -> list[Path]:
@@ -52,22 +61,38 @@ def _in_splits(folder: Folder, images: list[Path], config: CurveConfig) -> list[
     chosen: set[Path] = set()
     categories = sorted({_category(folder, image) for image in images})
     for name in config.splits:
-        if own_split := split_named(name):
+        own_split = split_named(name)
+        if own_split:
             if not any(folder.split(image) == own_split for image in images):
                 raise VisgeoError(f"{config.path} has no folder for the split {name!r}. Leave split out.")
             chosen.update(image for image in images if folder.split(image) in (own_split, "train"))
-        elif name == "combined" or fold(name) in categories:
-            chosen.update(image for image in images if name == "combined" or _category(folder, image) == fold(name))
+        elif name == "combined":
+            chosen.update(images)
+        elif fold(name) in categories:
+            chosen.update(image for image in images if _category(folder, image) == fold(name))
         else:
             raise VisgeoError(f"{config.path} has no subfolder {name!r}. {suggestion(name, categories)}")
     return [image for image in images if image in chosen]
 
 
+def _warn_of_picture(image: Path, max_size: int | None, problems: Problems) -> None:
+    note = note_on_depth(image)
+    if note:
+        problems.warn(image, note)
+    harm = harm_of_shrinking(image, max_size)
+    if harm:
+        problems.warn(image, harm)
+
+
 def load(config: CurveConfig, problems: Problems) -> tuple[Split, Split | None]:
-    """The drawings to evaluate on, and those in a `train` folder, if there are others beside them."""
+    """Loads the drawings to evaluate on, and those in a `train` folder if there are others beside them."""
     assert config.path is not None
-    folder = Folder(config.path if config.path.is_dir() else config.path.parent)
-    images = folder.with_suffix(IMAGE_SUFFIXES) if config.path.is_dir() else [config.path]
+    if config.path.is_dir():
+        folder = Folder(config.path)
+        images = folder.with_suffix(IMAGE_SUFFIXES)
+    else:
+        folder = Folder(config.path.parent)
+        images = [config.path]
     if not images or images[0].suffix.lower() not in IMAGE_SUFFIXES:
         raise VisgeoError(f"{config.path} holds no drawing and no parquet file. Name a folder of PNG or JPEG files.")
     label_files = {image: _label_file(folder, image) for image in images}
@@ -81,13 +106,13 @@ def load(config: CurveConfig, problems: Problems) -> tuple[Split, Split | None]:
         label_file = label_files[image]
         with problems.within(folder.split(image)), problems.at("" if label_file else image):
             folder.inside(image)
-            truths[image] = _labelled_truth(image, label_file, problems) if label_file else tree_from_image(image)
+            if label_file:
+                truths[image] = _labelled_truth(image, label_file, problems)
+            else:
+                truths[image] = tree_from_image(image)
             if truths[image] == []:
                 problems.warn(image, "no curve can be seen on white, so its tree is empty.")
-            if note := note_on_depth(image):
-                problems.warn(image, note)
-            if harm := harm_of_shrinking(image, config.max_size):
-                problems.warn(image, harm)
+            _warn_of_picture(image, config.max_size, problems)
     if train and others:
         problems.deferred += [error for error in problems.errors if error.split == "train"]
         problems.errors = [error for error in problems.errors if error.split != "train"]
@@ -99,10 +124,15 @@ def load(config: CurveConfig, problems: Problems) -> tuple[Split, Split | None]:
             origin,
             len(chosen),
             lambda index: folder.id_of(chosen[index]),
-            lambda index: question(
-                truths[chosen[index]] or [], categories[index], partial(picture_to_send, chosen[index], config.max_size)
+            lambda index: ask(
+                truths[chosen[index]] or [],
+                categories[index],
+                partial(picture_to_send, chosen[index], config.max_size),
+                partial(as_seen, chosen[index]),
             ),
         )
         return split.select(stratified(categories, config.seed))
 
-    return (split_of(others), split_of(train)) if train and others else (split_of(images), None)
+    if train and others:
+        return split_of(others), split_of(train)
+    return split_of(images), None

@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ Mask = NDArray[np.bool_]
 
 
 def labelled(mask: Mask, structure: Any = None) -> tuple[Any, int]:
-    """As `ndimage.label`, but in 16 bits for a large picture whose parts are few enough."""
+    """Numbers the connected parts of `mask` as `ndimage.label` does, in 16 bits if it is large and they fit."""
     if mask.size > _LARGE_PIXELS:
         with suppress(RuntimeError):
             return ndimage.label(mask, structure, np.uint16)
@@ -26,10 +27,11 @@ def labelled(mask: Mask, structure: Any = None) -> tuple[Any, int]:
 
 
 def _coarse(mask: Mask) -> tuple[Mask, int]:
-    """`mask` in blocks, and their side. That is close enough to say where a fault is."""
+    """Shrinks `mask` to blocks, and gives their side too. That is close enough to say where a fault is."""
     step = math.ceil(math.sqrt(mask.size / _SEARCHED_PIXELS))
-    for axis in (0, 1) if step > 1 else ():
-        mask = np.logical_or.reduceat(mask, np.arange(0, mask.shape[axis], step), axis)
+    if step > 1:
+        for axis in (0, 1):
+            mask = np.logical_or.reduceat(mask, np.arange(0, mask.shape[axis], step), axis)
     return mask, step
 
 
@@ -38,6 +40,7 @@ def _place(row: int, column: int) -> str:
 
 
 def at_edge(ink: Mask) -> list[str]:
+    """Lists one fault if any ink lies on the edge of the picture, and else none."""
     rows, columns = ink.shape
     for top, left, side in (
         (1, 0, ink[1:2]),
@@ -52,7 +55,7 @@ def at_edge(ink: Mask) -> list[str]:
 
 
 def touching(stroke: Mask, paper_labels: NDArray[np.int32], beside: list[int]) -> str:
-    """Curves meet where three of the regions `beside` the stroke come closest together."""
+    """Says where curves touch in `stroke`: there, three of the regions `beside` it come closest together."""
     rows, columns = np.flatnonzero(stroke.any(axis=1)), np.flatnonzero(stroke.any(axis=0))
     window = slice(rows[0] - 1, rows[-1] + 2), slice(columns[0] - 1, columns[-1] + 2)
     regions = (_coarse(paper_labels[window] == label)[0] for label in beside[:3])
@@ -75,9 +78,13 @@ def _cross_sections(ink: Mask, paper_labels: NDArray[np.int32]) -> tuple[NDArray
 
 
 def loose_ends(ink: Mask, paper_labels: NDArray[np.int32]) -> list[str]:
-    """A closed curve has another region on each side. A long piece that has not is an open one, touching it."""
+    """Lists one fault if an open curve touches a closed one, and else none.
+
+    A closed curve has another region on each side, so a long piece with one region on both sides is open.
+    """
     widths, same_beside = _cross_sections(ink, paper_labels)
-    heights, same_above = (found.T for found in _cross_sections(ink.T, paper_labels.T))
+    heights, same_above = _cross_sections(ink.T, paper_labels.T)
+    heights, same_above = heights.T, same_above.T
     np.copyto(same_beside, same_above, where=widths >= heights)
     thickness = np.minimum(widths, heights, out=widths)
     del heights, same_above
@@ -91,14 +98,15 @@ def loose_ends(ink: Mask, paper_labels: NDArray[np.int32]) -> list[str]:
 
 
 def left_open(stroke: Mask) -> str:
-    """Walking along an open stroke from anywhere, the last pixel reached is one of its ends."""
+    """Says where the open `stroke` ends. Walking along it from anywhere, the last pixel reached is an end."""
     blocks, side = _coarse(stroke)
     unvisited = {(row, column) for row, column in np.argwhere(blocks).tolist()}
     order = [min(unvisited)]
     unvisited.remove(order[0])
     for row, column in order:
-        for step in ((row + down, column + right) for down in (-1, 0, 1) for right in (-1, 0, 1)):
-            if step in unvisited:
-                unvisited.remove(step)
-                order.append(step)
+        for down, right in product((-1, 0, 1), repeat=2):
+            neighbour = row + down, column + right
+            if neighbour in unvisited:
+                unvisited.remove(neighbour)
+                order.append(neighbour)
     return f"a curve stays open, or a shape is filled, near {_place(side * order[-1][0], side * order[-1][1])}"

@@ -1,6 +1,7 @@
 """Reads a count and edges from a reply."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from visgeo.answers import (
@@ -43,12 +44,17 @@ _MARKUP = (
 
 
 class Answer(NamedTuple):
+    """The count of curves and the edges that a reply gives."""
+
     curves: str  # the predicted count, in digits
     edges: list[tuple[str, str]]  # distinct and undirected
 
     def tree(self) -> Tree | None:
+        """The tree that the edges form around region 0, or None if they form none."""
         # A count alone is a tree only if it says that the picture is empty.
-        return tree_from_edges(self.edges, "0") if self.edges or self.curves == "0" else None
+        if self.edges or self.curves == "0":
+            return tree_from_edges(self.edges, "0")
+        return None
 
 
 def _plain_lines(block: str) -> str:
@@ -73,17 +79,23 @@ def _on_one_line(lines: str) -> tuple[str, list[tuple[str, str]]] | None:
 
 def _line_by_line(lines: str) -> tuple[str | None, list[tuple[str, str]]]:
     first_edge = _EDGE.search(lines)
-    count = _COUNT.search(lines, 0, first_edge.start() if first_edge else len(lines))
-    return count[1] if count else None, _EDGE.findall(lines) if first_edge else []
+    if first_edge:
+        count = _COUNT.search(lines, 0, first_edge.start())
+        pairs = _EDGE.findall(lines)
+    else:
+        count = _COUNT.search(lines)
+        pairs = []
+    return (count[1] if count else None), pairs
 
 
 def distinct(pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """`pairs` as undirected edges, each once."""
-    return list({pair if pair[0] < pair[1] else pair[::-1]: None for pair in pairs})
+    """Turns `pairs` into undirected edges, each kept once, in the order in which they first appear."""
+    edges = [pair if pair[0] < pair[1] else pair[::-1] for pair in pairs]
+    return list(dict.fromkeys(edges))
 
 
-def read_answer(reply: Reply, starts_in_think: bool = False) -> Answer | None:
-    """What the last block of `reply` that holds a count or an edge says, or None if there is no such block."""
+def blocks_of_lines(reply: Reply, starts_in_think: bool) -> Iterator[tuple[str | None, list[tuple[str, str]]]]:
+    """The count and the pairs of numbers in each answer block of `reply`, the last block first."""
     for block in answer_blocks_or_boxes(visible_text(reply, starts_in_think)):
         if not _NUMBERS.search(block):
             continue
@@ -91,7 +103,13 @@ def read_answer(reply: Reply, starts_in_think: bool = False) -> Answer | None:
         count, pairs = _on_one_line(lines) or _line_by_line(lines)
         if len(pairs) > MAX_ITEMS:
             log_over_limit(f"{MAX_ITEMS:,} edges")
-            return None
+            return
+        yield count, pairs
+
+
+def read_answer(reply: Reply, starts_in_think: bool = False) -> Answer | None:
+    """What the last block of `reply` that holds a count or an edge says, or None if there is no such block."""
+    for count, pairs in blocks_of_lines(reply, starts_in_think):
         if count or pairs:
             edges = distinct(pairs)
             return Answer(count or str(len(edges)), edges)

@@ -21,6 +21,10 @@ child parent
 
 
 def write_answer(edges: Sequence[Sequence[int]], count: int | None = None) -> str:
-    """`[parent, child]` edges as the prompt asks for them."""
-    lines = [str(len(edges) if count is None else count), *(f"{child} {parent}" for parent, child in edges)]
+    """Writes `[parent, child]` edges as the prompt asks for them. The count is by default that of the edges."""
+    if count is None:
+        count = len(edges)
+    lines = [str(count)]
+    for parent, child in edges:
+        lines.append(f"{child} {parent}")
     return "<answer>\n" + "\n".join(lines) + "\n</answer>"

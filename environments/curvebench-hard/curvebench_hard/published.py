@@ -11,21 +11,26 @@ _CLOSING = re.compile("</answer>", re.I)
 
 
 class PublishedAnswer(Answer):
+    """An answer as the published environment reads it, in which any region may be the root."""
+
     def tree(self) -> Tree | None:
-        """Region 0 need not be named, since the root plays no part."""
+        """The tree that the edges form, or None. Region 0 need not be named, since the root plays no part."""
         has_root = not self.edges or any("0" in edge for edge in self.edges)
-        return tree_from_edges(self.edges, "0" if has_root else self.edges[0][0])
+        root = "0" if has_root else self.edges[0][0]
+        return tree_from_edges(self.edges, root)
 
 
 def read_published(reply: Reply) -> Answer | None:
-    """What the first closed block of `reply` says, even inside reasoning. None if it breaks the layout anywhere."""
+    """Reads the first closed block of `reply`, even inside reasoning. Gives None if it breaks the layout anywhere."""
     text = text_within_limit(reply)
     opening = _OPENING.search(text)
-    closing = _CLOSING.search(text, opening.end()) if opening else None
-    if opening is None or closing is None:
+    if opening is None:
+        return None
+    closing = _CLOSING.search(text, opening.end())
+    if closing is None:
         return None
     first, *later = text[opening.end() : closing.start()].strip().splitlines() or [""]
-    rows = [fields for line in later if len(fields := line.split()) > 1]
+    rows = [fields for fields in map(str.split, later) if len(fields) > 1]
     if len(rows) > MAX_ITEMS:
         log_over_limit(f"{MAX_ITEMS:,} edges")
         return None

@@ -9,9 +9,9 @@ from PIL import Image, ImageChops
 from scipy import ndimage
 
 from curvebench_hard import faults
-from visgeo.depth import strips
 from visgeo.errors import VisgeoError
 from visgeo.images import ImageSource, as_seen
+from visgeo.images.depth import strips
 from visgeo.trees import Tree, edges_of
 
 _FAINTEST_INK = 24  # of 255, from the paper's colour
@@ -27,6 +27,8 @@ class DrawingError(VisgeoError):
 
 @dataclass(frozen=True)
 class Regions:
+    """The regions of a drawing: their tree, the pixels of each, and what is wrong with the curves."""
+
     tree: Tree
     labels: NDArray[np.int32]  # of the paper's patches; 0 on ink
     node_of_label: NDArray[np.intp]  # -1 for ink and pinholes
@@ -48,8 +50,8 @@ def _contrast(image: Image.Image) -> NDArray[np.uint8]:
     return contrast
 
 
-def _ink(image: Image.Image) -> NDArray[np.bool_]:
-    """The strokes. The threshold is local, so that pale and dark ones may share a picture."""
+def ink_of(image: Image.Image) -> NDArray[np.bool_]:
+    """Marks the pixels of strokes. The threshold is local, so that pale and dark ones may share a picture."""
     contrast = _contrast(image)
     height, width = contrast.shape
     padded = np.pad(contrast, ((0, -height % _TILE), (0, -width % _TILE)))
@@ -68,9 +70,10 @@ def _tops_and_areas(
 
 
 def find_regions(source: ImageSource) -> Regions:
-    plain_grey = isinstance(source, Image.Image) and source.mode == "L" and not source.info
+    """Finds the regions of a drawing and how they nest. Faulty curves are listed in the result, not raised."""
+    is_plain_grey = isinstance(source, Image.Image) and source.mode == "L" and not source.info
     # A margin of paper makes the outer region one patch, with label 1, whatever runs off the edge.
-    ink = np.pad(_ink(source if isinstance(source, Image.Image) and plain_grey else as_seen(source)), 1)
+    ink = np.pad(ink_of(source if isinstance(source, Image.Image) and is_plain_grey else as_seen(source)), 1)
     width = ink.shape[1]
     paper_labels, paper_count = faults.labelled(~ink)
     ink_labels, _ = faults.labelled(ink, np.ones((3, 3)))
@@ -96,13 +99,16 @@ def find_regions(source: ImageSource) -> Regions:
             tree.append(int(parent))
             holes[stroke].append(label)
 
-    found = faults.at_edge(ink)
+    fault_messages = faults.at_edge(ink)
     for stroke, inside in enumerate(holes):
-        if len(found) < faults.MAX_FAULTS and len(inside) != 1 and stroke_areas[stroke] > _SPECK_AREA:
+        if len(fault_messages) < faults.MAX_FAULTS and len(inside) != 1 and stroke_areas[stroke] > _SPECK_AREA:
             mask = ink_labels == stroke + 1
             beside = [int(patch_around[stroke]), *inside]
-            found.append(faults.touching(mask, paper_labels, beside) if inside else faults.left_open(mask))
-    return Regions(tree, paper_labels[1:-1, 1:-1], node_of_label, found)
+            if inside:
+                fault_messages.append(faults.touching(mask, paper_labels, beside))
+            else:
+                fault_messages.append(faults.left_open(mask))
+    return Regions(tree, paper_labels[1:-1, 1:-1], node_of_label, fault_messages)
 
 
 def tree_from_image(image: ImageSource) -> list[list[int]]:
@@ -111,8 +117,11 @@ def tree_from_image(image: ImageSource) -> list[list[int]]:
     Raises a ValueError that says where, if curves touch, cross, stay open or run off the edge.
     """
     regions = find_regions(image)
-    tree, found, labels = regions.tree, regions.faults, np.pad(regions.labels, 1, constant_values=1)
+    tree, fault_messages = regions.tree, regions.faults
+    labels = np.pad(regions.labels, 1, constant_values=1)
     del regions  # its labels take hundreds of megabytes in a large drawing
-    if found := found or faults.loose_ends(labels == 0, labels):
-        raise DrawingError(f"{'; '.join(found)}. Draw separate, closed curves inside the picture.")
+    if not fault_messages:
+        fault_messages = faults.loose_ends(labels == 0, labels)
+    if fault_messages:
+        raise DrawingError(f"{'; '.join(fault_messages)}. Draw separate, closed curves inside the picture.")
     return edges_of(tree)

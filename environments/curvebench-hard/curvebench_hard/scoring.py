@@ -7,7 +7,8 @@ from curvebench_hard.parsing import Answer, read_answer
 from curvebench_hard.published import read_published
 from visgeo.answers import MAX_ITEMS, Reply, require_switches
 from visgeo.errors import VisgeoError, brief, suggestion
-from visgeo.trees import same_rooted, same_unrooted, similarity, tree_from_truth
+from visgeo.package import for_any_question
+from visgeo.trees import same_rooted, same_unrooted, shape_name, similarity, tree_from_truth
 
 SCORING_VERSION = 2
 TREE_WEIGHT = 0.7
@@ -20,6 +21,7 @@ _COUNT_POWER = 4
 
 
 def check_scoring(scoring: str, partial_credit: bool) -> None:
+    """Raises unless `scoring` is known, and can go with `partial_credit`."""
     if scoring not in _SCORINGS:
         raise VisgeoError(f"Unknown scoring {brief(scoring)}. {suggestion(str(scoring), _SCORINGS)}")
     if scoring == "published" and partial_credit:
@@ -44,6 +46,7 @@ def answer_in(reply: Reply, options: Mapping[str, Any]) -> Answer | None:
     return read_answer(reply, options.get("starts_in_think", False))
 
 
+@for_any_question("curvebench_hard.benchmark", default="tree")
 def score(
     reply: Reply,
     truth: Any,
@@ -95,12 +98,25 @@ def score(
 
 
 def weights(options: Mapping[str, Any]) -> dict[str, float]:
+    """The weight of each metric in the reward, under these score `options`."""
     unpaid = dict.fromkeys(("tree_reward", "node_count_reward", "unrooted_tree_match", "format_reward"), 0.0)
     if options.get("partial_credit"):
         return unpaid | {"tree_similarity": TREE_WEIGHT, "count_similarity": COUNT_WEIGHT}
     return unpaid | {"tree_reward": TREE_WEIGHT, "node_count_reward": COUNT_WEIGHT}
 
 
+def vote(reply: str, options: Mapping[str, Any]) -> str | None:
+    """Names the shape of the tree in `reply`, however its regions are numbered. What is no tree stands as written."""
+    answer = answer_in(reply, options)
+    if answer is None:
+        return None
+    tree = answer.tree()
+    if tree is None:
+        return repr((answer.curves, sorted(answer.edges)))
+    return shape_name(tree)
+
+
 def parse(reply: str, options: Mapping[str, Any]) -> str | None:
+    """The count and the edges that `score` reads in `reply`, a line each, or None."""
     answer = answer_in(reply, options)
     return "\n".join([answer.curves, *(f"{high} {low}" for low, high in answer.edges)]) if answer else None

@@ -1,14 +1,11 @@
-"""Checks a tree that came with a dataset, and makes a question of it."""
+"""Checks a tree that came with a dataset."""
 
 import ast
-from collections.abc import Callable
 from operator import index
 from typing import Any
 
-from curvebench_hard.prompt import PROMPT
 from visgeo.errors import VisgeoError, brief
-from visgeo.examples import Question
-from visgeo.trees import depths_of, tree_from_truth
+from visgeo.trees import tree_from_truth
 
 
 def _parsed(text: str) -> Any:
@@ -29,7 +26,7 @@ def checked_edges(tree: Any) -> list[list[int]]:
 
 
 def _is_pairs(edges: Any) -> bool:
-    return isinstance(edges, list | tuple) and all(isinstance(one, list | tuple) and len(one) == 2 for one in edges)
+    return isinstance(edges, list | tuple) and all(isinstance(edge, list | tuple) and len(edge) == 2 for edge in edges)
 
 
 def _diagnosis(edges: Any) -> str:
@@ -51,9 +48,3 @@ def _diagnosis(edges: Any) -> str:
     if apart:
         return f" Region {min(apart)} is not under region 0."
     return " A pair is repeated." if graph.number_of_edges() < len(edges) else ""
-
-
-def question(edges: list[list[int]], category: str, picture: Callable[[], Any], **facts: Any) -> Question:
-    depth = max(depths_of(tree_from_truth(edges)))
-    facts = {"category": category, "curve_count": len(edges), "depth": depth, **facts}
-    return Question(PROMPT, edges, facts, picture, fields=dict)

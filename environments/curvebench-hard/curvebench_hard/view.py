@@ -1,6 +1,7 @@
 """How curves look in reports and previews."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from types import MappingProxyType
 from typing import Any
@@ -9,21 +10,18 @@ import numpy as np
 from PIL import Image
 from pydantic import BaseModel
 
+from curvebench_hard.marks.tinting import card_drawing, tinted, tints_by_depth
+from curvebench_hard.mistakes.card import mistake_card
 from curvebench_hard.regions import find_regions
 from curvebench_hard.scoring import answer_in
-from curvebench_hard.tree_drawing import draw_tree, unmatched_nodes
-from visgeo.estimates import Rows
+from curvebench_hard.tree_drawing import MOST_DRAWN_NODES, draw_tree
 from visgeo.examples import Examples
 from visgeo.rollouts import Rollout
-from visgeo.trees import depths_of, tree_from_truth
-from visgeo.view import Block, Card, Cell, Drawing, Table, View, thumbnail
+from visgeo.stats.estimates import Rows
+from visgeo.trees import same_rooted, same_unrooted, tree_from_truth
+from visgeo.view import Block, Card, Cell, Table, View
 
 _COUNT_BINS = (0, 6, 11, 21, 41, 81)
-_MAX_DRAWN_NODES = 250
-# Light and dark take turns, so that neighbouring regions differ without colour too.
-_DEPTH_COLOURS = np.array(
-    [(253, 231, 160), (120, 178, 222), (250, 205, 180), (96, 186, 160), (226, 208, 236), (232, 140, 96)], np.uint8
-)
 
 
 def _bins(counts: Any, starts: Sequence[int]) -> dict[str, Any]:
@@ -31,14 +29,18 @@ def _bins(counts: Any, starts: Sequence[int]) -> dict[str, Any]:
     return closed | {f"{starts[-1]}+": counts >= starts[-1]}
 
 
-class _Info(BaseModel):
+class SceneInfo(BaseModel):
+    """The facts that every saved rollout on curves holds."""
+
     category: str
     curve_count: int
     depth: int
 
 
 class CurveView(View):
-    needs = _Info
+    """Shows a run on curves: accuracy by kind of picture, and the true tree beside the predicted one."""
+
+    needs = SceneInfo
     terms = MappingProxyType(
         {
             "tree_reward": "The nesting is wholly right.",
@@ -49,18 +51,22 @@ class CurveView(View):
             "count_similarity": "How near the count is to the true one.",
         }
     )
-    legend = (("miss", "region that the model missed or misplaced"), ("extra", "region that is not there"))
+    legend = (("miss", "curve that the model missed or misplaced"), ("extra", "curve that is not there"))
 
     _is_published = False
 
     def measure(self, rollout: Rollout) -> dict[str, Any]:
+        """Keeps the category, curve count and depth of the rollout's picture, which the tables group by."""
         self._is_published = rollout.options.get("scoring") == "published"
         return {name: rollout.info[name] for name in ("category", "curve_count", "depth")}
 
     def categories(self, rollout: Rollout) -> list[str]:
+        """Files a rollout under the category of its picture."""
         return [rollout.info["category"]]
 
     def blocks(self, rows: Rows) -> list[Block]:
+        """Builds the tables of accuracy by category, by number of curves and by depth."""
+
         def table(name: str, groups: dict[str, Any], note: str = "") -> Table:
             def figures(where: Any) -> dict[str, Cell]:
                 return {
@@ -70,8 +76,8 @@ class CurveView(View):
                     "count_right": rows.mean(rows["node_count_reward"], where),
                 }
 
-            found = {group: figures(where) for group, where in groups.items() if where.any()}
-            return Table(f"by_{name}", f"Accuracy by {name.replace('_', ' ')}", found, note)
+            by_group = {group: figures(where) for group, where in groups.items() if where.any()}
+            return Table(f"by_{name}", f"Accuracy by {name.replace('_', ' ')}", by_group, note)
 
         def each(column: str) -> dict[str, Any]:
             return {str(value): rows[column] == value for value in np.unique(rows[column])}
@@ -88,38 +94,36 @@ class CurveView(View):
         ]
 
     def card(self, rollout: Rollout) -> Card:
+        """Shows one rollout: its picture and both trees and, if they differ, the changes that would mend the answer."""
         truth = tree_from_truth(rollout.truth)
         answer = answer_in(rollout.reply, rollout.options)
         predicted = answer.tree() if answer else None
         text = f"{len(truth) - 1} curves, depth {rollout.info['depth']}."
         if answer:
             text += f" The model counted {answer.curves[:12]}."
-            text += "" if predicted else " Its edges form no tree around region 0."
-        drawings = []
-        if image := rollout.image():
-            drawings.append(Drawing("Picture", image.size, thumbnail(image, 672)))
-        if max(len(truth), len(predicted or ())) > _MAX_DRAWN_NODES:
-            text += " The trees are too large to draw."
-        elif predicted is None:
-            drawings.append(draw_tree("True tree", truth, set(), "miss"))
-        else:
-            missed, extra = unmatched_nodes(truth, predicted)
-            drawings.append(draw_tree("True tree", truth, missed, "miss"))
-            drawings.append(draw_tree("Predicted tree", predicted, extra, "extra"))
-        return Card(drawings, text, rollout.info["category"])
+            if not predicted:
+                text += " Its edges form no tree around region 0."
+        image, category = rollout.image(), rollout.info["category"]
+        if predicted and not same_rooted(predicted, truth):
+            if rollout.options.get("scoring") == "published" and same_unrooted(predicted, truth):
+                text += " The published test accepts its tree, though the outside is another region."
+            card = mistake_card(predicted, truth, image)
+            return replace(card, text=f"{text} {card.text}", category=category)
+        drawings = [card_drawing("Picture", image)] if image else []
+        if len(truth) > MOST_DRAWN_NODES:
+            return Card(drawings, f"{text} The trees are too large to draw.", category)
+        drawings.append(draw_tree("True tree", truth))
+        if predicted:
+            drawings.append(draw_tree("Predicted tree", predicted))
+        return Card(drawings, text, category)
 
     def preview(self, examples: Examples, count: int) -> list[tuple[Image.Image, str]]:
-        """Each region is tinted by its depth."""
+        """Shows the first `count` pictures with captions, each region tinted by its depth."""
         tiles = []
         for example in examples[:count]:
             image, info = example.image, example.info
             assert image is not None
             regions = find_regions(image)
-            depth = np.array([*depths_of(regions.tree), 0])[regions.node_of_label][regions.labels]
-            tinted = np.where(
-                depth[..., None] > 0, _DEPTH_COLOURS[(depth - 1) % len(_DEPTH_COLOURS)], np.asarray(image)
-            )
-            tiles.append(
-                (Image.fromarray(tinted), f"{example.id}\n{info['curve_count']} curves, depth {info['depth']}")
-            )
+            caption = f"{example.id}\n{info['curve_count']} curves, depth {info['depth']}"
+            tiles.append((tinted(image, regions, tints_by_depth(regions)), caption))
         return tiles

@@ -1,9 +1,11 @@
 """Answers that need no model."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
 
@@ -19,20 +21,24 @@ _CANDIDATE_BOXES = 600
 _CANDIDATE_COUNTS = (1, 2, 3, 4, 6, 8, 10, 12, 15, 18, 22, 27, 33, 40, 50, 65)
 
 
-def _islands(image: Image.Image) -> list[tuple[slice, slice]]:
-    """Outlined shapes of a window's size and proportions that stand free on a wall."""
+def lines_in(image: Image.Image) -> NDArray[np.bool_]:
+    """Tells for each pixel of `image` whether it lies on a thin dark line."""
     grey = np.asarray(image.convert("L")).astype(np.int16)
-    lines = ndimage.grey_closing(grey, 5) - grey > _LINE_CONTRAST
+    return ndimage.grey_closing(grey, 5) - grey > _LINE_CONTRAST
+
+
+def islands(image: Image.Image) -> list[tuple[slice, slice]]:
+    """Finds the outlined shapes that have a window's size and proportions, and stand free on a wall."""
+    lines = lines_in(image)
     patches, _ = ndimage.label(~lines)
-    is_background = np.array(
-        [False, *(columns.stop - columns.start > 0.085 * image.width for _, columns in ndimage.find_objects(patches))]
-    )
+    is_wide = [columns.stop - columns.start > 0.085 * image.width for _, columns in ndimage.find_objects(patches)]
+    is_background = np.array([False, *is_wide])  # patch 0 is the lines
     # Opening cuts away the lines of walls and roofs, and sills, and leaves the solid shapes.
     shapes, _ = ndimage.label(ndimage.binary_opening(~is_background[patches], np.ones((7, 7))))
-    found = ndimage.find_objects(shapes)
-    ground = max((rows.stop for rows, _ in found), default=0)
+    extents = ndimage.find_objects(shapes)
+    ground = max((rows.stop for rows, _ in extents), default=0)
     kept = []
-    for label, (rows, columns) in enumerate(found, start=1):
+    for label, (rows, columns) in enumerate(extents, start=1):
         height, width = rows.stop - rows.start, columns.stop - columns.start
         solid = np.mean(shapes[rows, columns] == label) > 0.72
         on_ground = rows.stop >= ground - 2 and rows.stop > 0.9 * image.height
@@ -41,26 +47,38 @@ def _islands(image: Image.Image) -> list[tuple[slice, slice]]:
     return kept
 
 
-def answer(prompt: str, image: Image.Image | None) -> str:
-    """Classical image analysis. It knows only windows, and calls them by the first label if that is not asked."""
-    assert image is not None
-    labels, box_format = read_prompt(prompt)
+def find_objects(image: Image.Image, labels: Sequence[str]) -> list[dict[str, Any]]:
+    """Finds objects by classical image analysis, and lists them as the truth does.
+
+    It finds only windows, and gives them the first label if windows are not among `labels`.
+    """
     label = "window" if "window" in labels else labels[0]
     scale = GRID / np.array(image.size * 2)
-    boxes = [
-        (scale * (columns.start, rows.start, columns.stop, rows.stop)).round(1) for rows, columns in _islands(image)
-    ]
-    objects = [{"bbox_2d": box, "label": label} for box in boxes]
-    return write_answer(objects, {"box_format": box_format, "image_size": image.size})
+    objects = []
+    for rows, columns in islands(image):
+        box = scale * (columns.start, rows.start, columns.stop, rows.stop)
+        objects.append({"bbox_2d": box.round(1), "label": label})
+    return objects
+
+
+def answer(prompt: str, image: Image.Image | None) -> str:
+    """Answers with the boxes that `find_objects` sees in `image`."""
+    assert image is not None
+    labels, box_format = read_prompt(prompt)
+    return write_answer(find_objects(image, labels), {"box_format": box_format, "image_size": image.size})
 
 
 def _most_covering(truths: list[list[dict[str, Any]]]) -> list[dict[str, Any]]:
-    """True boxes of the train set, each chosen greedily for the overlap that it adds."""
-    objects = [one for truth in truths for one in truth if not one.get("ignore")]
+    """Picks true boxes of the train set greedily, each for the overlap that it adds."""
+    objects = []
+    for truth in truths:
+        objects += [item for item in truth if not item.get("ignore")]
     if not objects:
         return []
-    candidates = objects[:: 1 + len(objects) // _CANDIDATE_BOXES]
-    gain = pairwise_iou(*(np.array([one["bbox_2d"] for one in some], dtype=float) for some in (candidates, objects)))
+    stride = 1 + len(objects) // _CANDIDATE_BOXES
+    candidates = objects[::stride]
+    boxes = np.array([item["bbox_2d"] for item in objects], dtype=float)
+    gain = pairwise_iou(boxes[::stride], boxes)
     covered = np.zeros(len(objects))
     chosen = []
     for _ in range(min(len(candidates), max(_CANDIDATE_COUNTS))):
@@ -71,7 +89,7 @@ def _most_covering(truths: list[list[dict[str, Any]]]) -> list[dict[str, Any]]:
 
 
 def blind_reply(train: Examples) -> str:
-    """The best that a greedy search finds, the empty list among them."""
+    """Returns the fixed reply that earns most on `train`, as far as a greedy search finds. It may be the empty list."""
     sample = train[:: 1 + len(train) // _FITTED_IMAGES]
     truths = [example.truth for example in sample]
     options = train.config.score_options()
@@ -82,8 +100,15 @@ def blind_reply(train: Examples) -> str:
         reply = write_answer(boxes[:count], on_grid)
         return sum(score(reply, truth, **on_grid)["reward"] for truth in truths)
 
-    best = max((0, *(count for count in _CANDIDATE_COUNTS if count <= len(boxes))), key=earned)
+    counts = [count for count in _CANDIDATE_COUNTS if count <= len(boxes)]
+    best = max([0, *counts], key=earned)
+    return write_answer(boxes[:best], usual_frame(sample))
+
+
+def usual_frame(examples: Examples) -> dict[str, Any]:
+    """Returns the score options in which to write one reply for all `examples`. Pixels go by their commonest size."""
+    options = examples.config.score_options()
     if options["box_format"] == "xyxy_pixels":
-        sizes = Counter(tuple(example.score_options["image_size"]) for example in sample)
+        sizes = Counter(tuple(example.score_options["image_size"]) for example in examples)
         options["image_size"] = sizes.most_common(1)[0][0]
-    return write_answer(boxes[:best], options)
+    return options

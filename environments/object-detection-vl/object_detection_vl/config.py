@@ -5,7 +5,9 @@ from pydantic import Field, model_validator
 from object_detection_vl.frames import BOX_FORMATS, LARGEST_SIDE, TRUTH_FORMATS, BoxFormat, TruthFormat
 from object_detection_vl.generator.looks import SHARES
 from object_detection_vl.scoring import IOU_WEIGHT, LABEL_WEIGHT, check_weights
-from visgeo.config import Role
+from visgeo.config import QuestionConfig, Role
+from visgeo.episodes.arguments import ToolConfig
+from visgeo.episodes.frames import Frame
 from visgeo.looks import LookConfig
 from visgeo.prompts import PromptConfig
 
@@ -14,13 +16,16 @@ DEFAULT_REPO = "UlrickBL/elevation-dataset-synthetic-v2"
 SourceFormat = Literal["coco", "voc", "yolo", "ultralytics", "labelme", "cvat", "label_studio", "hf", "jsonl", "json"]
 
 
-class DetectionConfig(PromptConfig, LookConfig):
+class DetectionConfig(ToolConfig, QuestionConfig, PromptConfig, LookConfig):
     LOOKS: ClassVar = SHARES
     PROMPT_FIELDS: ClassVar = ("labels", "corners", "box_convention", "image_size", "width", "height")
     NEEDED_FIELDS: ClassVar = (("labels",),)
 
+    question: str = Field("boxes", description="What is asked of each scene")
     dataset_repo_id: str = Field(DEFAULT_REPO, description="Hub dataset to load")
-    max_size: int = Field(640, ge=1, le=LARGEST_SIDE, description="Longest side of the image as sent, in pixels")
+    max_size: int = Field(
+        640, ge=1, le=LARGEST_SIDE, description="Longest side of the image as sent, in pixels; 1,536 for match"
+    )
     patch_size: int = Field(
         32, ge=1, description="Both sides are multiples of this: 32 for Qwen3-VL, 28 for Qwen2.5-VL"
     )
@@ -57,6 +62,11 @@ class DetectionConfig(PromptConfig, LookConfig):
     evaluate_on: Annotated[Literal["eval", "all"], Role.SELECTS, Role.LIMITS_TRAIN] = Field(
         "eval", description='"all" asks about every image of your data'
     )
+
+    @property
+    def tool_frame(self) -> Frame:
+        """A model writes a call's box as it writes those of its answer."""
+        return Frame(self.box_format)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -24,43 +24,51 @@ def _written(image: Annotated) -> Floats:
 
 
 def _fitting(boxes: Floats) -> Any:
+    """Tells for each box whether its corners are in order and lie on the grid, give or take the overhang."""
     return (boxes[:, :2] <= boxes[:, 2:]).all(axis=1) & (np.abs(boxes - GRID / 2) <= GRID / 2 + _OVERHANG).all(axis=1)
 
 
 def is_over_stored_pixels(
     image: Annotated, header: Header, convention: str, config: DetectionConfig
 ) -> tuple[bool, bool]:
-    """Whether the boxes were drawn before EXIF rotation, and whether that is sure."""
+    """Returns whether the boxes of `image` were drawn before EXIF rotation, and whether that is sure."""
     if header.orientation == 1 or config.truth_frame:
         return config.truth_frame == "stored", True
     if header.size != header.stored_size:
-        if (stated := image.stated_size) and stated[0] != stated[1]:
+        stated = image.stated_size
+        if stated and stated[0] != stated[1]:
             return (stated[0] > stated[1]) == (header.stored_size[0] > header.stored_size[1]), True
-        fits = [
-            _fitting(to_grid(_written(image), convention, size)).all() for size in (header.stored_size, header.size)
-        ]
-        if fits[0] != fits[1]:
-            return bool(fits[0]), True
+        written = _written(image)
+        fits_stored = _fitting(to_grid(written, convention, header.stored_size)).all()
+        fits_upright = _fitting(to_grid(written, convention, header.size)).all()
+        if fits_stored != fits_upright:
+            return bool(fits_stored), True
     # Tools that write fractions work on the picture as they show it.
     return convention.endswith("pixels"), not image.boxes
 
 
 def _as_written(image: Annotated, header: Header | None, convention: str, config: DetectionConfig) -> Floats:
-    """On the grid, over the image as whoever labelled it saw it."""
+    """Puts the boxes of `image` on the grid, over the picture as whoever labelled it saw it."""
     if header is None:
         return to_grid(_written(image), convention, None)
-    size = header.stored_size if is_over_stored_pixels(image, header, convention, config)[0] else header.size
+    is_stored, _ = is_over_stored_pixels(image, header, convention, config)
+    size = header.stored_size if is_stored else header.size
     if image.stated_size not in (None, header.size, header.stored_size):
         size = image.stated_size or size  # the image was resized after it was labelled
     return to_grid(_written(image), convention, size)
 
 
 def on_grid(image: Annotated, header: Header | None, convention: str, config: DetectionConfig) -> Floats:
-    """The boxes of `image` on the grid, over the upright picture."""
+    """Puts the boxes of `image` on the grid, over the upright picture."""
     boxes = _as_written(image, header, convention, config)
     if header and header.orientation > 1 and is_over_stored_pixels(image, header, convention, config)[0]:
         return turned_upright(boxes, header.orientation)
     return boxes
+
+
+def _fitting_as(convention: str, images: Sequence[tuple[Annotated, Header | None]], config: DetectionConfig) -> Any:
+    """Tells for each box of `images` whether it fits its picture when it is read as `convention`."""
+    return np.concatenate([_fitting(_as_written(image, header, convention, config)) for image, header in images])
 
 
 def _warn_of_rival(
@@ -70,13 +78,15 @@ def _warn_of_rival(
     problems: Problems,
     is_known: bool,
 ) -> None:
-    """Scripts write corners where a format has widths and heights, and the other way round."""
+    """Warns if the boxes look like corners where the format has widths and heights, or the other way round.
+
+    Scripts often mix the two up.
+    """
     rival = _RIVALS.get(stated)
     if rival is None:
         return
-    own, other = (
-        np.concatenate([_fitting(_as_written(*pair, name, config)) for pair in tried]) for name in (stated, rival)
-    )
+    own = _fitting_as(stated, tried, config)
+    other = _fitting_as(rival, tried, config)
     # Among many true widths, some are less than their box's x.
     is_unlikely = rival.startswith("xyxy") and len(other) >= _MANY_BOXES and other.all()
     if is_known or is_unlikely or (other.mean() >= _FITTING_SHARE > own.mean()):
@@ -92,7 +102,7 @@ def convention_of(
     config: DetectionConfig,
     problems: Problems,
 ) -> str:
-    """The one convention that the numbers fit."""
+    """Returns the box convention that the user set, or else the only one that the files and their numbers allow."""
     possible = annotations.conventions
     with_boxes = [pair for pair in images if pair[0].boxes]
     if config.truth_format or not with_boxes:
@@ -107,8 +117,10 @@ def convention_of(
         _warn_of_rival(tried, possible[0], config, problems, annotations.look_like_corners)
         return possible[0]
     readings: dict[str, Floats] = {}
-    for name in (name for name in possible if name.endswith("unit") == fractions):
-        fits = np.concatenate([_fitting(_as_written(*pair, name, config)) for pair in tried])
+    for name in possible:
+        if name.endswith("unit") != fractions:
+            continue
+        fits = _fitting_as(name, tried, config)
         reading = np.vstack([tidied(on_grid(*pair, name, config)) for pair in tried])
         if fits.mean() >= _FITTING_SHARE and not any(np.allclose(reading, other) for other in readings.values()):
             readings[name] = reading

@@ -1,22 +1,24 @@
 """Finds the images and their boxes: generated, from the hub, or in the user's files."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PIL import Image
-
 from object_detection_vl import formats, generator, splits
 from object_detection_vl.config import DetectionConfig
+from object_detection_vl.formats import phrase_rows
 from object_detection_vl.generator import looks
-from object_detection_vl.prompt import prompt_fields, write_prompt
+from object_detection_vl.phrases.layout import MEASURED_SIDE, Context
+from object_detection_vl.questions.boxes import Asker
 from object_detection_vl.scoring import label_key
 from object_detection_vl.truth import chosen_labels, label_images
 from visgeo.errors import Problems, VisgeoError
 from visgeo.examples import Data, Origin, Question, Split
-from visgeo.images import LONGEST_SENT_SIDE, Size, as_seen, fit_to_patches, read_header
+from visgeo.images import LONGEST_SENT_SIDE, Size, as_seen, read_header
 from visgeo.looks import ORIGINAL, id_part
+
+_ASKS_PHRASES = "refer"
+_MOST_PHRASES_AT_ONCE = 1000  # each takes milliseconds, so more are made only when they are asked
 
 
 def load(config: DetectionConfig, problems: Problems) -> Data:
@@ -29,24 +31,52 @@ def load(config: DetectionConfig, problems: Problems) -> Data:
         )
     config.warn_of_unused_difficulty(problems)
     form, annotations, origin = formats.read(config, problems)
+    asks_phrases = config.question == _ASKS_PHRASES
+    skipped: set[str] = set()
+    if asks_phrases:
+        annotations.images = phrase_rows.numbered(annotations.images, problems)
+        skipped = phrase_rows.naming_other_labels(annotations.images, config.labels, problems)
+    else:
+        phrase_rows.warn_of_unused(annotations.images, problems)
     annotations.images = splits.without_repeats(annotations.images, problems)
     splits.excuse_absent_splits(annotations.images, config, problems)
     own_split = splits.eval_split(annotations.images, config, problems)
     if own_split and config.evaluate_on == "eval":
         problems.need_only(own_split)
     form += f", evaluated on its {own_split} split" if own_split and config.evaluate_on == "eval" else ""
-    images, labels = label_images(annotations, config, problems)
-    ask = _asker(config, labels)
+    naming_objects = phrase_rows.naming_objects(annotations.images) - skipped if asks_phrases else set()
+    images, labels = label_images(annotations, config, problems, keeps_others=asks_phrases)
+    for labelled in images:
+        if labelled.image.id in naming_objects and not labelled.labels:  # it would pass for a phrase that names nothing
+            problems.warn(labelled.image.where, "no box of the phrase can be used, so the row is skipped.")
+            skipped.add(labelled.image.id)
+    ask = Asker(config, labels).ask
 
     def question_at(index: int) -> Question:
-        one = images[index]
-        source = one.image.source
-        facts = {"original_size": list(one.size)} if one.size else {}
-        return ask(one.truth(), lambda: as_seen(source()), lambda: one.size or read_header(source()).size, facts)
+        labelled = images[index]
+        source = labelled.image.source
+
+        def size() -> Size:
+            return labelled.size or read_header(source()).size
+
+        facts: dict[str, Any] = {}
+        if labelled.size or asks_phrases:
+            facts["original_size"] = list(size())
+        if asks_phrases and labelled.image.phrase is not None:
+            facts["phrase"] = " ".join(labelled.image.phrase.split())
+        question = ask(labelled.truth(), lambda: as_seen(source()), size, facts)
+        if asks_phrases and labelled.image.phrase is None:
+            return replace(question, scene=Context(labels, labelled.others))
+        return question
 
     variant = {"labels": labels} | config.model_dump(include={"truth_format", "truth_frame"}, exclude_none=True)
+    variant |= _phrase_variant(config)
     everything = Split(replace(origin, variant=variant), len(images), lambda index: images[index].image.id, question_at)
-    evaluation, train = splits.split([one.image for one in images], config, own_split, annotations.published_layout)
+    annotated = [labelled.image for labelled in images]
+    evaluation, train = splits.split(annotated, config, own_split, annotations.published_layout)
+    # Rows are skipped only now, so that an image falls in the same split under every question.
+    evaluation = [index for index in evaluation if annotated[index].id not in skipped]
+    train = [index for index in train if annotated[index].id not in skipped]
     if annotations.published_layout and not train and set(map(label_key, labels)) <= set(generator.LABELS):
         drawn = list(map(label_key, labels))
         return Data(form, everything.select(evaluation), partial(_generated, config, drawn, "train"), labels)
@@ -58,27 +88,11 @@ def load(config: DetectionConfig, problems: Problems) -> Data:
     return Data(form, everything.select(evaluation), whole_train, labels)
 
 
-def _asker(config: DetectionConfig, labels: Sequence[str]) -> Callable[..., Question]:
-    prompt = write_prompt(labels, config.box_format)
-
-    def sent(size: Size) -> Size:
-        return fit_to_patches(size, config.max_size, config.patch_size)
-
-    def ask(
-        truth: Any, picture: Callable[[], Image.Image], size: Callable[[], Size], facts: dict[str, Any]
-    ) -> Question:
-        def resized() -> Image.Image:
-            # The whole image is stretched, never cropped or padded, so truth on the grid stays right.
-            image = picture()
-            return image.resize(sent(image.size), Image.Resampling.LANCZOS)
-
-        def fields() -> dict[str, Any]:
-            return prompt_fields(labels, config.box_format, sent(size()))
-
-        facts = {"object_count": sum(not one.get("ignore") for one in truth), **facts}
-        return Question(prompt, truth, facts, resized, lambda: {"image_size": list(sent(size()))}, fields)
-
-    return ask
+def _phrase_variant(config: DetectionConfig) -> dict[str, Any]:
+    """A phrase must be clear at the size that is sent, so at a small size an id stands for another phrase."""
+    if config.question == _ASKS_PHRASES and config.max_size < MEASURED_SIDE:
+        return {"max_size": config.max_size}
+    return {}
 
 
 def _check_size(config: DetectionConfig) -> None:
@@ -94,7 +108,7 @@ def _check_size(config: DetectionConfig) -> None:
 def _generated(config: DetectionConfig, labels: list[str], subset: str) -> Split:
     _check_size(config)
     count = config.generated_count(subset, generator.EVAL_SIZE)
-    ask = _asker(config, labels)
+    ask = Asker(config, labels).ask
 
     def id_at(index: int) -> str:
         look, level = config.look_at(subset, index), config.level_at(subset, index, count)
@@ -112,6 +126,7 @@ def _generated(config: DetectionConfig, labels: list[str], subset: str) -> Split
         question = ask(generator.truth_of(elevation.scene, labels), elevation.paint, lambda: elevation.size, facts)
         return replace(question, scene=elevation.scene)
 
-    variant = config.generator_variant() | {"labels": labels}
+    variant = config.generator_variant() | {"labels": labels} | _phrase_variant(config)
     origin = Origin("builtin", "generated elevations", f"generator-{generator.VERSION}", variant, "mit")
-    return Split(origin, count, id_at, question_at)
+    is_costly = config.question == _ASKS_PHRASES and count > _MOST_PHRASES_AT_ONCE
+    return Split(origin, count, id_at, question_at, is_costly)

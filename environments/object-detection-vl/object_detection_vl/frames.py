@@ -26,7 +26,7 @@ def _extent(frame: str, size: Sequence[float] | None) -> Floats:
 
 
 def to_grid(boxes: Floats, convention: str, size: Sequence[float] | None) -> Floats:
-    """Neither ordered nor clipped."""
+    """Converts `boxes` from `convention` to corners on the grid, without ordering or clipping them."""
     if convention == "xyxy_1000":
         return boxes
     order, frame = convention.split("_")
@@ -34,19 +34,35 @@ def to_grid(boxes: Floats, convention: str, size: Sequence[float] | None) -> Flo
     if order == "yxyx":
         boxes = boxes[:, [1, 0, 3, 2]]
     elif order != "xyxy":
-        start = boxes[:, :2] - (boxes[:, 2:] / 2 if order == "cxcywh" else 0)
+        start = boxes[:, :2]
+        if order == "cxcywh":
+            start = start - boxes[:, 2:] / 2
         boxes = np.hstack([start, start + boxes[:, 2:]])
     return boxes if frame == "1000" else boxes * GRID / _extent(frame, size)
 
 
 def from_grid(boxes: Floats, box_format: str, size: Sequence[float] | None) -> Floats:
+    """Converts `boxes` from the grid to `box_format`. Only a format in pixels needs the image's `size`."""
     order, frame = box_format.split("_")
-    boxes = boxes if frame == "1000" else boxes * _extent(frame, size) / GRID
-    return boxes[:, [1, 0, 3, 2]] if order == "yxyx" else boxes
+    if frame != "1000":
+        boxes = boxes * _extent(frame, size) / GRID
+    if order == "yxyx":
+        return boxes[:, [1, 0, 3, 2]]
+    return boxes
+
+
+def points_to_grid(points: Floats, box_format: str, size: Sequence[float] | None) -> Floats:
+    """Converts `points` from the frame and the order of the axes that `box_format` has to x and y on the grid."""
+    return to_grid(np.tile(points, 2), box_format, size)[:, :2]
+
+
+def points_from_grid(points: Floats, box_format: str, size: Sequence[float] | None) -> Floats:
+    """Converts `points` from x and y on the grid to the frame and the order of the axes that `box_format` has."""
+    return from_grid(np.tile(points, 2), box_format, size)[:, :2]
 
 
 def tidied(boxes: Floats) -> Floats:
-    """With corners in order, and clipped to the image."""
+    """Returns `boxes` with their corners in order, clipped to the image."""
     ordered = np.empty_like(boxes)
     np.minimum(boxes[:, :2], boxes[:, 2:], out=ordered[:, :2])
     np.maximum(boxes[:, :2], boxes[:, 2:], out=ordered[:, 2:])
@@ -54,7 +70,7 @@ def tidied(boxes: Floats) -> Floats:
 
 
 def turned_upright(boxes: Floats, orientation: int) -> Floats:
-    """Boxes over the stored pixels, moved as an EXIF `orientation` moves those pixels."""
+    """Moves boxes that lie over the stored pixels in the way that an EXIF `orientation` moves those pixels."""
     if orientation >= 5:
         boxes = boxes[:, [1, 0, 3, 2]]
     mirror_x, mirror_y = orientation in (2, 3, 6, 7), orientation in (3, 4, 7, 8)

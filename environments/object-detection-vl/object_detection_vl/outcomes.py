@@ -7,6 +7,8 @@ from object_detection_vl.scoring import HALF, Truth, match
 
 
 class Outcome(NamedTuple):
+    """An outcome tells what became of one box, with the label that the reply said and the true one."""
+
     kind: str  # "hit", "extra", "miss", or "mislabelled" for a box in the right place with another label
     box: Any
     said: str | None = None
@@ -14,22 +16,22 @@ class Outcome(NamedTuple):
 
 
 def outcomes_of(answer: Answer | None, truth: Truth, options: dict[str, Any]) -> list[Outcome]:
-    """One outcome for each counted box of `answer`, and one for each true object that none of them finds."""
+    """Returns an outcome for each counted box of `answer`, and one for each true object that none of them finds."""
     outcomes = []
-    found: dict[int, tuple[int, bool]] = {}
+    partners: dict[int, tuple[int, bool]] = {}
     if answer:
         matches = match(answer, truth, options["iou_weight"], options["label_weight"])
         for predicted, true, iou, hit in zip(*(column.tolist() for column in matches[1:]), strict=True):
             if iou >= HALF:
-                found[predicted] = true, hit
+                partners[predicted] = true, hit
         for index in matches.counted.tolist():
             box, said = answer.boxes[index], answer.labels[index] or ""
-            if index in found:
-                true, hit = found[index]
+            if index in partners:
+                true, hit = partners[index]
                 outcomes.append(Outcome("hit" if hit else "mislabelled", box, said, truth.labels[true]))
             else:
                 outcomes.append(Outcome("extra", box, said))
-    placed = {true for true, _ in found.values()}
+    placed = {true for true, _ in partners.values()}
     for index, label in enumerate(truth.labels):
         if index not in placed:
             outcomes.append(Outcome("miss", truth.boxes[index], true=label))

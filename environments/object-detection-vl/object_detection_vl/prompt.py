@@ -23,7 +23,7 @@ _LIST_OF_LABELS = re.compile(rf"\[{_STRING}(?:, {_STRING})*+\]")
 
 
 def prompt_fields(labels: Sequence[str], box_format: str, size: tuple[int, int] | None = None) -> dict[str, Any]:
-    """What a prompt can say of the `labels` to find, of how boxes are written, and of the image's `size` as sent."""
+    """Returns what a prompt can say of the `labels`, of how boxes are written, and of the image's `size` as sent."""
     fields: dict[str, Any] = {
         "labels": json.dumps(list(labels), ensure_ascii=False),
         "corners": "[y1, x1, y2, x2]" if box_format == "yxyx_1000" else "[x1, y1, x2, y2]",
@@ -35,6 +35,7 @@ def prompt_fields(labels: Sequence[str], box_format: str, size: tuple[int, int] 
 
 
 def write_prompt(labels: Sequence[str], box_format: str) -> str:
+    """Writes the default prompt, which asks for every object of `labels` in `box_format`."""
     # The layout holds no numbers, so that repeating it earns nothing.
     return (
         "Find every object in the image that has one of these labels: {labels}\n\n"
@@ -45,7 +46,7 @@ def write_prompt(labels: Sequence[str], box_format: str) -> str:
 
 
 def read_prompt(prompt: str) -> tuple[list[str], str]:
-    """The labels and the box format that a prompt states."""
+    """Returns the labels and the box format that a prompt states."""
     labels = _LIST_OF_LABELS.search(prompt)
     box_formats = [name for name, words in _CONVENTIONS.items() if words in prompt]
     if labels is None or not box_formats:
@@ -55,10 +56,18 @@ def read_prompt(prompt: str) -> tuple[list[str], str]:
     return json.loads(labels[0]), box_formats[0]
 
 
+def box_format_in(prompt: str) -> str:
+    """Returns the box format that a prompt states."""
+    for name, words in _CONVENTIONS.items():
+        if words in prompt:
+            return name
+    raise VisgeoError("The baseline can't read this prompt. Put ${box_convention} in it, or use baseline-blind.")
+
+
 def write_answer(objects: Sequence[Mapping[str, Any]], options: Mapping[str, Any]) -> str:
-    """Objects as truth lists them, in the `box_format` of `options`."""
-    objects = [one for one in objects if not one.get("ignore")]
-    on_grid = np.array([one["bbox_2d"] for one in objects], dtype=float).reshape(-1, 4)
+    """Writes a reply that lists `objects`, which are given as in the truth, in the `box_format` of `options`."""
+    objects = [item for item in objects if not item.get("ignore")]
+    on_grid = np.array([item["bbox_2d"] for item in objects], dtype=float).reshape(-1, 4)
     boxes = from_grid(on_grid, options["box_format"], options.get("image_size")).tolist()
-    items = [{"bbox_2d": box, "label": one["label"]} for box, one in zip(boxes, objects, strict=True)]
+    items = [{"bbox_2d": box, "label": item["label"]} for box, item in zip(boxes, objects, strict=True)]
     return f"<answer>{json.dumps(items, ensure_ascii=False)}</answer>"

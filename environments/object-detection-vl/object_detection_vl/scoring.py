@@ -16,6 +16,7 @@ from visgeo.answers import Reply, require_switches
 from visgeo.errors import VisgeoError, brief, suggestion
 from visgeo.files import fold
 from visgeo.matching import Floats, areas, best_pairs, intersections, pairwise_iou
+from visgeo.package import for_any_question
 
 SCORING_VERSION = 2
 IOU_WEIGHT = 0.7
@@ -69,12 +70,12 @@ def _check_frame(box_format: str, image_size: Any) -> None:
 
 def read_truth(truth: Any) -> Truth:
     try:
-        written = [one["bbox_2d"] for one in truth]
-        labels = [one["label"] for one in truth]
+        written = [item["bbox_2d"] for item in truth]
+        labels = [item["label"] for item in truth]
         kinds = set(map(type, chain.from_iterable(written)))
         if not isinstance(truth, list | tuple) or kinds & {bool, str, list} or not set(map(type, labels)) <= {str}:
             raise TypeError
-        ignored = [_IGNORE_FLAGS[one.get("ignore")] for one in truth]
+        ignored = [_IGNORE_FLAGS[item.get("ignore")] for item in truth]
         boxes = np.array(written, dtype=float).reshape(len(written), 4)
         if written and not ((boxes[:, 2:] - boxes[:, :2]).min() > 0 and boxes.min() >= 0 and boxes.max() <= GRID):
             raise ValueError
@@ -118,6 +119,7 @@ def match(answer: Answer, truth: Truth, iou_weight: float, label_weight: float) 
     return Matches(counted, counted[rows], columns, iou[rows, columns], hit[rows, columns])
 
 
+@for_any_question("object_detection_vl.benchmark", default="boxes")
 def score(
     reply: Reply,
     truth: Any,
@@ -152,11 +154,22 @@ def score(
         >>> round(score('[{"bbox_2d": [0, 0, 10, 10], "label": "window"}]', windows)["reward"], 3)
         0.667
     """
+    check_options(box_format, image_size, iou_weight, label_weight, starts_in_think)
+    true = read_truth(truth)
+    return metrics_of(read_answer(reply, box_format, image_size, starts_in_think), true, iou_weight, label_weight)
+
+
+def check_options(
+    box_format: str, image_size: Any, iou_weight: float, label_weight: float, starts_in_think: bool
+) -> None:
+    """Raises if any of these options of `score` makes no sense."""
     require_switches(starts_in_think=starts_in_think)
     check_weights(iou_weight, label_weight)
     _check_frame(box_format, image_size)
-    true = read_truth(truth)
-    answer = read_answer(reply, box_format, image_size, starts_in_think)
+
+
+def metrics_of(answer: Answer | None, true: Truth, iou_weight: float, label_weight: float) -> dict[str, float]:
+    """The metrics of `score`, for a reply and a truth that have been read."""
     if answer is None:
         return dict.fromkeys(("reward", *METRICS), 0.0)
     matches = match(answer, true, iou_weight, label_weight)

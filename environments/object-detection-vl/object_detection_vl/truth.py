@@ -22,24 +22,34 @@ _GARBLED = re.compile("[\x80-\xff\ufffd ]{2,}")  # another code page, read as We
 
 @dataclass(slots=True)
 class Labelled:
+    """A labelled image holds the boxes that count for it, on the grid and over the upright picture."""
+
     image: Annotated
     size: Size | None  # upright; None until the image is opened
     boxes: Floats
     labels: list[str]
     ignored: list[bool]
+    others: Sequence[dict[str, Any]] = ()  # the objects whose labels are not asked for, where they are kept
 
     def truth(self) -> list[dict[str, Any]]:
-        items = zip(self.boxes.tolist(), self.labels, self.ignored, strict=True)
-        return [{"bbox_2d": box, "label": label} | ({"ignore": True} if ignore else {}) for box, label, ignore in items]
+        """Lists the image's objects in the form that `score` takes as truth."""
+        objects = []
+        for box, label, is_ignored in zip(self.boxes.tolist(), self.labels, self.ignored, strict=True):
+            item = {"bbox_2d": box, "label": label}
+            if is_ignored:
+                item["ignore"] = True
+            objects.append(item)
+        return objects
 
 
-def chosen_labels(found: Sequence[str], wanted: Sequence[str] | None) -> dict[str, str]:
-    """The labels to ask for by their `label_key`, each in the spelling that it first has."""
-    spellings = {label_key(label): label for label in reversed(found)}
+def chosen_labels(present: Sequence[str], wanted: Sequence[str] | None) -> dict[str, str]:
+    """Returns the labels to ask for by their `label_key`, each in the spelling that it first has in `present`."""
+    spellings = {label_key(label): label for label in reversed(present)}
     for label in wanted or ():
         if label_key(label) not in spellings:
             raise VisgeoError(f"The data has no label {label!r}. {suggestion(label, sorted(spellings.values()))}")
-    return {key: spellings[key] for key in sorted(map(label_key, wanted) if wanted else spellings)}
+    keys = sorted(map(label_key, wanted or ())) or sorted(spellings)
+    return {key: spellings[key] for key in keys}
 
 
 def _headers(
@@ -53,37 +63,50 @@ def _headers(
         with problems.within(image.split), problems.at(image.where):
             source = image.source()
             with problems.at(image.where if isinstance(source, bytes) else source):
-                opened.append((image, header := read_header(source)))
+                header = read_header(source)
+                opened.append((image, header))
                 deep += header.is_deep
-                if header.is_deep and deep <= _MEASURED_DEEP_PICTURES and (note := note_on_depth(source)):
-                    problems.warn(image.where, note)
+                if header.is_deep and deep <= _MEASURED_DEEP_PICTURES:
+                    note = note_on_depth(source)
+                    if note:
+                        problems.warn(image.where, note)
     return opened
 
 
+def _warn_of_frame(
+    image: Annotated, header: Header, convention: str, config: DetectionConfig, problems: Problems
+) -> None:
+    """Warns where the boxes may have been drawn on another rotation or size of the picture."""
+    is_stored, is_sure = is_over_stored_pixels(image, header, convention, config)
+    if not is_sure:
+        frame = "stored" if is_stored else "upright"
+        problems.warn(
+            image.where, f"the image has EXIF rotation; its boxes are taken as {frame}. truth_frame overrides it."
+        )
+    if image.stated_size not in (None, header.size, header.stored_size):
+        problems.warn(image.where, "the stated size is not the image's, so its boxes are scaled to fit.")
+
+
 def label_images(
-    annotations: Annotations, config: DetectionConfig, problems: Problems
+    annotations: Annotations, config: DetectionConfig, problems: Problems, keeps_others: bool = False
 ) -> tuple[list[Labelled], list[str]]:
-    """Each image with its truth, and the labels to ask for."""
+    """Returns each image with its truth, and the labels to ask for. If it `keeps_others`, no object is forgotten."""
     images = _headers(annotations, config, problems)
     problems.raise_errors()
     convention = convention_of(images, annotations, config, problems)
-    found = list(dict.fromkeys(box.label for image, _ in images for box in image.boxes))
+    present = list(dict.fromkeys(box.label for image, _ in images for box in image.boxes))
     # A label that is asked for may have no box at all, as in a set of negatives.
-    without_boxes = (annotations.declared_labels if found else config.labels) if config.labels else None
-    labels = chosen_labels([*found, *(without_boxes or ())], config.labels)
-    spelled = {label: labels.get(label_key(label)) for label in found}
+    without_boxes: Sequence[str] = ()
+    if config.labels:
+        without_boxes = annotations.declared_labels if present else config.labels
+    labels = chosen_labels([*present, *without_boxes], config.labels)
+    spelled = {label: labels.get(label_key(label)) for label in present}
     labelled = []
     for image, header in images:
-        stored, sure = is_over_stored_pixels(image, header, convention, config) if header else (False, True)
-        if not sure:
-            frame = "stored" if stored else "upright"
-            problems.warn(
-                image.where, f"the image has EXIF rotation; its boxes are taken as {frame}. truth_frame overrides it."
-            )
-        if header and image.stated_size not in (None, header.size, header.stored_size):
-            problems.warn(image.where, "the stated size is not the image's, so its boxes are scaled to fit.")
+        if header:
+            _warn_of_frame(image, header, convention, config, problems)
         boxes = tidied(on_grid(image, header, convention, config)).round(4)
-        kept, seen = [], set()
+        kept, others, seen = [], [], set()
         for index, (box, area) in enumerate(zip(image.boxes, areas(boxes).tolist(), strict=True)):
             key = box.numbers, spelled[box.label], box.ignore
             if key in seen and not annotations.published_layout:
@@ -93,11 +116,13 @@ def label_images(
                 seen.add(key)
             elif spelled[box.label]:
                 problems.warn(box.where, "a box with no area inside the image is skipped.")
+            elif keeps_others and area > 0:
+                others.append({"bbox_2d": boxes[index].tolist(), "label": box.label})
         names = [spelled[image.boxes[index].label] or "" for index in kept]
         ignored = [image.boxes[index].ignore for index in kept]
         image.boxes = []  # frees them as it goes
-        labelled.append(Labelled(image, header.size if header else None, boxes[kept], names, ignored))
-    if not any(one.labels for one in labelled):
+        labelled.append(Labelled(image, header.size if header else None, boxes[kept], names, ignored, others or ()))
+    if not any(entry.labels for entry in labelled):
         if any(spelled.values()) or not config.labels:
             raise VisgeoError(
                 f"{config.path or config.dataset_repo_id} holds no box with area. Check the source and truth_format; "

@@ -8,15 +8,12 @@ from typing import Any
 import verifiers as vf
 
 from visgeo.adapters.grading import grade
-from visgeo.answers import last_assistant_message, reply_text, split_off_reasoning
+from visgeo.adapters.turns import tool_metrics_in
 from visgeo.benchmark import Benchmark, Options
-from visgeo.rollouts import options_for_reply
+from visgeo.episodes import TOOL_METRICS
+from visgeo.episodes.calls import final_answer
 
 _SCORES = "visgeo_scores"
-
-
-def _for_completion(options: Options, completion: Any) -> Options:
-    return options_for_reply(options, split_off_reasoning(last_assistant_message(completion)))
 
 
 class _ReadsAsScoreDoes:
@@ -25,7 +22,7 @@ class _ReadsAsScoreDoes:
 
     def parse_answer(self, completion: Any) -> str | None:
         """The answer that `score()` reads, in a standard spelling, or None."""
-        return self.benchmark.parse(reply_text(completion), _for_completion(self.options, completion))
+        return self.benchmark.answer_in(completion, self.options)
 
     def get_format_reward_func(self) -> Callable[..., float]:
         def format_reward_func(completion: Any, **_: Any) -> float:
@@ -35,17 +32,24 @@ class _ReadsAsScoreDoes:
 
 
 class AnswerParser(_ReadsAsScoreDoes, vf.Parser):
+    """A verifiers parser that reads an answer exactly as the benchmark's scoring does."""
+
     def parse(self, text: str) -> str | None:
+        """The answer in `text`, or None if it has none that can be read."""
         return self.parse_answer(text)
 
 
 class AnswerXMLParser(_ReadsAsScoreDoes, vf.XMLParser):
+    """The parser for questions that are answered in `<answer>` tags. It reads as scoring does."""
+
     def parse(self, text: str, strip: bool = True, last: bool = False) -> SimpleNamespace:
+        """An object whose `answer` is the answer in `text`. `strip` and `last` have no effect."""
         return SimpleNamespace(answer=self.parse_answer(text))
 
 
 def make_parser(benchmark: Benchmark, options: Options) -> vf.Parser:
-    parser = AnswerXMLParser(["answer"]) if benchmark.xml_answer else AnswerParser()
+    """The parser that suits the question which `options` name."""
+    parser = AnswerXMLParser(["answer"]) if benchmark.question_in(options).xml_answer else AnswerParser()
     parser.benchmark, parser.options = benchmark, options
     return parser
 
@@ -53,9 +57,11 @@ def make_parser(benchmark: Benchmark, options: Options) -> vf.Parser:
 class BenchmarkRubric(vf.Rubric):
     """Scores once, outside the metric functions, where verifiers would turn an exception into a reward of 0."""
 
-    def __init__(self, benchmark: Benchmark, options: Options, parser: vf.Parser) -> None:
+    def __init__(self, benchmark: Benchmark, options: Options, parser: vf.Parser, has_tools: bool = False) -> None:
         self.benchmark, self.options = benchmark, options
-        weights = benchmark.weights(options)
+        weights = benchmark.question_in(options).weights(options)
+        if has_tools:
+            weights = weights | dict.fromkeys(TOOL_METRICS, 0.0)
         super().__init__([self._metric(name) for name in weights], list(weights.values()), parser)
 
     def _metric(self, name: str) -> Callable[..., Any]:
@@ -68,16 +74,23 @@ class BenchmarkRubric(vf.Rubric):
     async def _score(self, state: vf.State) -> None:
         info = state.get("info")
         info = info if isinstance(info, dict) else {}
-        options = _for_completion(info.get("score_options") or self.options, state["completion"])
-        state[_SCORES], info["readable"] = await grade(
-            self.benchmark, reply_text(state["completion"]), json.loads(state["answer"]), options
-        )
+        options, truth = info.get("score_options") or self.options, json.loads(state["answer"])
+        counts = tool_metrics_in(info)
+        # What a model said before a later request failed is not its answer.
+        has_failed = state.get("error") or state.get("prompt_too_long") or state.get("timed_out")
+        reply = state["completion"]
+        if counts:
+            reply = "" if has_failed else final_answer(reply, options)
+        scores, info["readable"] = await grade(self.benchmark, reply, truth, options)
+        state[_SCORES] = dict.fromkeys(TOOL_METRICS, 0.0) | scores | counts
 
     async def score_rollout(self, state: vf.State) -> None:
+        """Grades one rollout, and then lets verifiers collect its metrics."""
         await self._score(state)
         await super().score_rollout(state)
 
     async def score_group(self, states: list[vf.State]) -> None:
+        """Grades each rollout of a group, and then lets verifiers collect their metrics."""
         for state in states:
             await self._score(state)
         await super().score_group(states)

@@ -3,14 +3,15 @@
 import json
 from argparse import Namespace
 
+from visgeo.analysis.collector import summarise
+from visgeo.analysis.compare import compare
 from visgeo.files import write_file
 from visgeo.report import figures, page, terminal
-from visgeo.runs.compare import compare
 from visgeo.runs.reading import find_runs, refuse_to_overwrite
-from visgeo.runs.summary import summarise
 
 
 def main(options: Namespace) -> None:
+    """Runs `visgeo compare`, which ranks runs on the same data and judges their differences."""
     runs = find_runs(options.runs)
     refuse_to_overwrite(runs, options.output)
     comparisons = compare(summarise(runs))

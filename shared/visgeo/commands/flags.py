@@ -8,15 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from visgeo import __version__
+from visgeo.files import RepeatedKey, with_unique_keys
 
 
 def _json_object(text: str) -> dict[str, Any]:
     try:
-        value = json.loads(text)
+        value = json.loads(text, object_pairs_hook=with_unique_keys)
+    except RepeatedKey as error:
+        raise ArgumentTypeError(str(error)) from None
     except ValueError:
         value = None
-    if not isinstance(value, dict):
-        raise ArgumentTypeError(f"""{text!r} is not a JSON object. Write it as '{{"name": "value"}}'.""")
+    if not isinstance(value, dict):  # the text is not repeated, since it may hold a key
+        raise ArgumentTypeError("""this is not a JSON object. Write it as '{"name": "value"}'.""")
     return value
 
 
@@ -47,6 +50,25 @@ def _share(text: str) -> float:
     return value
 
 
+def _price(text: str) -> tuple[float, float]:
+    parts = text.replace("$", "").split(",")
+    try:
+        read, written = map(_number, parts)
+    except (ValueError, ArgumentTypeError):
+        raise ArgumentTypeError(
+            f"{text!r} is not two numbers of 0 or more. Give the dollars for a million input tokens and for a million "
+            "output tokens, as in 2.5,10."
+        ) from None
+    return read, written
+
+
+def _dollars(text: str) -> float:
+    amount = _number(text.removeprefix("$"))
+    if not amount:
+        raise ArgumentTypeError("0 allows no request. Give more, or use --dry-run.")
+    return amount
+
+
 def _arguments(command: ArgumentParser) -> None:
     command.add_argument("-a", "--env-args", type=_json_object, default={}, metavar="JSON", help="as for vf-eval")
 
@@ -62,8 +84,8 @@ def _json(command: ArgumentParser) -> None:
 
 def _suite(command: ArgumentParser) -> None:
     add = command.add_argument
-    suites = "standard (the default), smoke, ladder, published, an environment, or a TOML file of vf-eval"
-    add("suite", nargs="?", default="standard", metavar="SUITE", help=suites)
+    suites = "standard (the default), smoke, ladder, skills, frontier, published, an environment, or a TOML file"
+    add("suite", nargs="?", metavar="SUITE", help=suites)
     _arguments(command)
     add("-n", "--num-examples", type=_positive_or_all, metavar="N", help="examples of each entry (default: all)")
     add("-r", "--rollouts-per-example", type=_positive, metavar="N", help="rollouts of each example (default: 1)")
@@ -82,14 +104,19 @@ def _run(command: ArgumentParser) -> None:
     add("-k", "--api-key-var", metavar="VAR", help="the variable that holds its key (default: OPENAI_API_KEY)")
     add("-c", "--max-concurrent", type=_positive, metavar="N", help="requests at a time (32), or a batch's size (16)")
     add("--timeout", type=_number, metavar="SECONDS", help="how long to wait for one reply (default: 600)")
-    add("--replies", type=Path, metavar="FILE", help="score these replies: Batch output, JSONL or CSV")
-    add("--dry-run", action="store_true", help="only count the requests")
+    replies = "score the replies in these files: Batch output, JSONL, CSV, or a detector's COCO results"
+    add("--replies", type=Path, nargs="+", action="extend", default=[], metavar="FILE", help=replies)
+    add("--min-score", type=_share, metavar="X", help="the confidence from which a detector's box counts (0.5)")
+    add("--price", type=_price, metavar="IN,OUT", help="dollars for a million input and output tokens; adds the cost")
+    add("--max-cost", type=_dollars, metavar="X", help="ask nothing more once the runs have cost X dollars in all")
+    add("--dry-run", action="store_true", help="only count the requests and, with --price, estimate their cost")
 
 
 def _requests(command: ArgumentParser) -> None:
     _suite(command)
-    command.add_argument("-m", "--model", required=True, help="the model that the requests name")
-    command.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.jsonl")
+    command.add_argument("-m", "--model", help="the model that Batch input names; a folder needs none")
+    output = "FILE.jsonl for Batch input, or FOLDER/ for pictures, prompts and a replies.csv to fill in"
+    command.add_argument("-o", "--output", required=True, metavar="PATH", help=output)  # a Path would drop the /
 
 
 def _gate(command: ArgumentParser) -> None:
@@ -134,7 +161,8 @@ def _list(command: ArgumentParser) -> None:
 
 
 def _check(command: ArgumentParser) -> None:
-    _environment(command)
+    command.add_argument("environment", metavar="SUITE", help="an environment, a suite or a TOML file")
+    _arguments(command)
     leak = "fail if the eval set shares a picture or a cell with this export's train set"
     command.add_argument("--against", type=Path, metavar="EXPORT", help=leak)
 
@@ -147,20 +175,21 @@ def _preview(command: ArgumentParser) -> None:
 
 def _export(command: ArgumentParser) -> None:
     add = command.add_argument
-    add("environment", nargs="?", metavar="ENV", help="such as curvebench-hard; --from-run needs none")
+    add("environment", nargs="?", metavar="SUITE", help="an environment, or a suite or TOML file to mix")
     _arguments(command)
     add("-o", "--output", type=Path, required=True, metavar="DIR")
     add("--format", choices=("hf", "sft", "trl", "verl"), default="hf")
     add("--reasoning", action="store_true", help="in sft, put a worked trace before each answer")
-    add("--from-run", type=Path, metavar="RUN", help="write only examples of this run, as the train set")
-    add("--keep", choices=("failed", "mixed", "passed"), action="append", help="which of them; repeat it for more")
+    add("--from-run", type=Path, metavar="RUN", help="write only examples of these runs, as the train set")
+    add("-m", "--model", help="take only this model's runs")
+    add("--keep", action="append", metavar="WHICH", help="failed, mixed, passed or a cause; repeat it for more")
     add("-j", "--workers", type=_positive, metavar="N", help="processes (default: all cores)")
     add("--ray", action="store_true", help="run on Ray: the cluster in RAY_ADDRESS, or a local one")
 
 
 _COMMANDS = {
     "run": (_run, "Run models on a suite, and report their scores"),
-    "requests": (_requests, "Write a suite's requests as OpenAI Batch input"),
+    "requests": (_requests, "Write a suite's requests as OpenAI Batch input, or as a folder to answer by hand"),
     "gate": (_gate, "Fail if a model has got worse than a reference"),
     "report": (_report, "Write an HTML report of saved runs"),
     "compare": (_compare, "Rank runs, and test their differences on shared examples"),

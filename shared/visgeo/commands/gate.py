@@ -3,18 +3,21 @@
 import json
 from argparse import Namespace
 
+from visgeo.analysis import gate
+from visgeo.analysis.collector import summarise
+from visgeo.analysis.reference import read_reference, write_reference
+from visgeo.analysis.summary import Summary
 from visgeo.errors import VisgeoError, printable
 from visgeo.files import write_file
 from visgeo.report import verdicts
-from visgeo.runs import gate
+from visgeo.report.notes import notes_of
 from visgeo.runs.reading import find_runs, refuse_to_overwrite
-from visgeo.runs.reference import read_reference, write_reference
-from visgeo.runs.summary import Summary, summarise
 
 
 def _summaries(options: Namespace) -> list[Summary]:
     runs = find_runs(options.runs)
-    return gate.of_one_model(summarise([run for run in runs if run.model == options.model] or runs), options.model)
+    of_model = [run for run in runs if run.model == options.model]
+    return gate.of_one_model(summarise(of_model or runs), options.model)
 
 
 def _update(options: Namespace) -> None:
@@ -22,10 +25,14 @@ def _update(options: Namespace) -> None:
     entries = gate.reference_entries(summaries, options.max_errors)
     write_reference(summaries[0].run.model, entries, options.reference)
     examples = sum(len(entry.rewards) for entry in entries)
+    left_out = sum(entry.left_out for entry in entries)
     if options.json:
-        print(json.dumps({"reference": str(options.reference), "entries": len(entries), "examples": examples}))
-    else:
-        print(printable(f"Wrote the scores of {examples:,} examples in {len(entries)} entries to {options.reference}"))
+        counts = {"entries": len(entries), "examples": examples, "left_out": left_out}
+        print(json.dumps({"reference": str(options.reference), **counts}))
+        return
+    print(printable(f"Wrote the scores of {examples:,} examples in {len(entries)} entries to {options.reference}"))
+    if left_out:
+        print(f"{left_out:,} example(s) had an API error. They are left out, so no later run is judged on them.")
 
 
 def _write(verdict: gate.Verdict, options: Namespace) -> None:
@@ -46,13 +53,14 @@ def _check_outputs(options: Namespace) -> None:
 
 
 def main(options: Namespace) -> int:
+    """Runs `visgeo gate`, which holds runs to a reference or updates it, and returns the exit status."""
     if options.update:
         _update(options)
         return 0
     _check_outputs(options)
     try:
         reference = read_reference(options.reference)
-        verdict = gate.gate(_summaries(options), reference, options.margin, options.max_errors)
+        verdict = gate.gate(_summaries(options), reference, options.margin, options.max_errors, notes_of)
     except VisgeoError as error:
         # An older verdict must not stay in these files.
         _write(gate.Verdict(gate.CANNOT_JUDGE, notes=[str(error)]), options)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from visgeo.benchmark import Loaded, find
+from visgeo.benchmark import LoadedBenchmark, find
 from visgeo.errors import VisgeoError, printable
 from visgeo.files import atomic_path
 
@@ -36,18 +36,20 @@ def _sheet(tiles: list[tuple[Image.Image, str]], title: str) -> Image.Image:
     return sheet
 
 
-def write_preview(loaded: Loaded, subset: str, count: int, path: Path) -> None:
+def write_preview(loaded: LoadedBenchmark, subset: str, count: int, path: Path) -> None:
+    """Draws up to `count` examples of `subset` with their truth on one sheet, and saves it at `path`."""
     file_format = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}.get(path.suffix.lower())
     if file_format is None:
         raise VisgeoError(f"{path} does not end in .png or .jpg. Name such a file.")
     examples = loaded.nonempty(subset)
-    tiles = loaded.benchmark.view().preview(examples, min(count, _MAX_TILES))
+    tiles = loaded.question.view().preview(examples, min(count, _MAX_TILES))
     title = f"{loaded.benchmark.name}, {subset}: {examples.info['dataset']} ({examples.info['revision']})"
     with atomic_path(path) as partial:
         _sheet(tiles, title).save(partial, file_format)
 
 
 def main(options: Namespace) -> None:
+    """Runs `visgeo preview`, which saves a sheet of examples as a picture."""
     loaded = find(options.environment).open(options.env_args)
     write_preview(loaded, loaded.config.subset, options.count, options.output)
     print(printable(f"Wrote {options.output}"))

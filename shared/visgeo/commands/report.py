@@ -4,17 +4,18 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
+from visgeo.analysis.collector import summarise
+from visgeo.analysis.leaderboard import leaderboard
 from visgeo.errors import printable
 from visgeo.files import write_file
 from visgeo.report import figures, page, paper, terminal
-from visgeo.runs.leaderboard import leaderboard
 from visgeo.runs.reading import find_runs, refuse_to_overwrite
-from visgeo.runs.summary import summarise
 
 _DEFAULT_REPORT = Path("visgeo-report.html")
 
 
 def main(options: Namespace) -> None:
+    """Runs `visgeo report`, which gives the figures of saved runs in the forms that were asked for."""
     write_table = paper.table_writer(options.table) if options.table else None
     runs = find_runs(options.runs)
     output = options.output or (None if options.json else _DEFAULT_REPORT)

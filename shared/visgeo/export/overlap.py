@@ -1,71 +1,107 @@
-"""Finds the eval examples that are also in an export's train set."""
+"""Finds the eval examples whose scene is also in an export's train set, under whichever question."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from visgeo.errors import VisgeoError
-from visgeo.examples import Examples
+from visgeo.examples import Example, Examples
+from visgeo.export.scenes import Thumbnail, scene_thumbnail, stored_scenes, thumbnail
 from visgeo.images import as_seen
-from visgeo.inputs.exports import is_export, read_manifest, read_subset
+from visgeo.inputs.export_files import entries_in, is_export, read_manifest, read_subset, row_examples, shard_paths
 from visgeo.inputs.tables import ParquetTable
 
-_THUMBNAIL = (32, 32)
 _LEAST_CORRELATION = 0.99  # a copy that is resized or compressed stays above this
 _BATCH = 512
 
 
-def _thumbnails(pictures: Iterable[bytes | None]) -> NDArray[np.float32]:
-    """Rows whose products are correlations. The mean is kept faintly, which tells blank pictures apart."""
+def _unit_vectors(thumbnails: Iterable[Thumbnail]) -> NDArray[np.float32]:
+    """The dot product of two of these is the correlation of their thumbnails.
+
+    A trace of the mean brightness is kept, which tells blank pictures apart.
+    """
     rows = []
-    for picture in pictures:
-        small = as_seen(picture or b"").convert("F").resize(_THUMBNAIL, Image.Resampling.BICUBIC)
-        pixels = np.asarray(small).ravel()
+    for pixels in thumbnails:
         row = np.append(pixels - pixels.mean(), [pixels.mean() / 255, 1 - pixels.mean() / 255])
         rows.append(row / np.linalg.norm(row))
-    return np.array(rows, np.float32).reshape(-1, np.prod(_THUMBNAIL) + 2)
+    return np.array(rows, np.float32)
 
 
-def _ids(table: ParquetTable) -> list[str]:
-    if "id" in table.columns:
-        return table.column("id").to_pylist()
-    return [info["id"] for info in table.column("extra_info").to_pylist()]
+def _asked_thumbnail(example: Example) -> Thumbnail:
+    unmarked = scene_thumbnail(example)
+    return thumbnail(as_seen(example.image_bytes or b"")) if unmarked is None else unmarked
 
 
 def _picture(table: ParquetTable, row: int) -> bytes:
-    return table.cell("image", row)["bytes"] if "image" in table.columns else table.cell("images", row)[0]["bytes"]
+    if "image" in table.columns:
+        return table.cell("image", row)["bytes"]
+    return table.cell("images", row)[0]["bytes"]
 
 
-def _shared_pictures(examples: Examples, positions: list[int], table: ParquetTable, rows: Iterable[int]) -> list[str]:
-    asked = _thumbnails(examples[position].image_bytes for position in positions)
+def _trained_thumbnails(table: ParquetTable, shards: list[Path], rows: Collection[int]) -> Iterator[Thumbnail]:
+    """Those of the pictures in `rows`, and of the marked ones among them without their marks."""
+    for row in sorted(rows):
+        yield thumbnail(as_seen(_picture(table, row)))
+    for row, scene in stored_scenes(shards):
+        if row in rows:
+            yield scene
+
+
+def _shared_pictures(examples: Examples, positions: list[int], trained: Iterator[Thumbnail]) -> list[int]:
+    asked = _unit_vectors(_asked_thumbnail(examples[position]) for position in positions)
     is_shared = np.zeros(len(positions), bool)
-    waiting = iter(rows)
-    while batch := list(islice(waiting, _BATCH)):
-        trained = _thumbnails(_picture(table, row) for row in batch)
-        is_shared |= (asked @ trained.T > _LEAST_CORRELATION).any(axis=1)
-    return [examples[positions[at]].id for at in np.flatnonzero(is_shared)]
+    while batch := list(islice(trained, _BATCH)):
+        is_shared |= (asked @ _unit_vectors(batch).T > _LEAST_CORRELATION).any(axis=1)
+    return [positions[at] for at in np.flatnonzero(is_shared)]
+
+
+def _scenes_named_by(origin: Mapping[str, Any]) -> tuple[Any, ...]:
+    """Where this is equal, an id stands for one scene."""
+    variant = {name: value for name, value in origin["variant"].items() if name != "question"}
+    return origin["source"], origin["dataset"], origin["revision"], variant
+
+
+def environments_in(export: Path) -> list[str]:
+    """The environments that `export` has rows of. Raises if it is no export."""
+    if not is_export(export):
+        raise VisgeoError(f"{export} is not an export. Name a folder that `visgeo export` wrote.")
+    return sorted({entry["environment"] for entry in entries_in(read_manifest(export)).values()})
 
 
 def shared_with(examples: Examples, export: Path) -> list[str]:
-    """The ids of those `examples` whose cell or picture is in the train set of `export`, whatever its format."""
-    if not is_export(export):
-        raise VisgeoError(f"{export} is not an export. Name a folder that `visgeo export` wrote.")
-    manifest, environment = read_manifest(export), examples.info["environment"]
-    if manifest["environment"] != environment:
-        raise VisgeoError(f"{export} is an export of {manifest['environment']}. Name one of {environment}.")
-    if "train" not in manifest["subsets"]:
+    """The ids of those `examples` whose cell or scene is in the train set of `export`, whatever its format."""
+    manifest = read_manifest(export)
+    origins = {}
+    for name, entry in entries_in(manifest).items():
+        if entry["environment"] == examples.info["environment"] and "train" in entry["subsets"]:
+            origins[name] = entry["subsets"]["train"]["origin"]
+    if not origins:
         return []
     table = read_subset(export, "train", manifest["subsets"]["train"])
-    train_ids = _ids(table)
-    with_same_id = examples.split.positions(train_ids)
+    trained = {row: named for row, named in enumerate(row_examples(table)) if named.entry in origins}
+    with_same_id = examples.split.positions([named.id for named in trained.values()])
     if examples[0].question.picture is None:
         return list(with_same_id)
-    if examples.info["source"] == manifest["subsets"]["train"]["origin"]["source"] == "builtin":
+
+    shared, rows, positions = set(), set(), set()
+    is_generated = {name: examples.info["source"] == origin["source"] == "builtin" for name, origin in origins.items()}
+    for row, (name, example_id) in trained.items():
         # A generated picture's id holds its seed, so only pictures with one id can be the same.
-        rows = [row for row, name in enumerate(train_ids) if name in with_same_id]
-        return _shared_pictures(examples, list(with_same_id.values()), table, rows)
-    return _shared_pictures(examples, list(range(len(examples))), table, range(len(table)))
+        if not is_generated[name]:
+            rows.add(row)
+        elif example_id in with_same_id:
+            if _scenes_named_by(origins[name]) == _scenes_named_by(examples.info):
+                shared.add(with_same_id[example_id])
+            else:
+                rows.add(row)
+                positions.add(with_same_id[example_id])
+    if not all(is_generated.values()):
+        positions = set(range(len(examples)))
+    if positions - shared:
+        shards = shard_paths(export, "train", manifest["subsets"]["train"]["shards"])
+        shared.update(_shared_pictures(examples, sorted(positions - shared), _trained_thumbnails(table, shards, rows)))
+    return [examples.split.id_at(position) for position in sorted(shared)]

@@ -7,12 +7,12 @@ import pyarrow as pa
 
 from visgeo.adapters import trl, verl
 from visgeo.examples import Example
+from visgeo.export import episode_rows
+from visgeo.export.trainer_tools import with_tool_columns
 
 _TEXT = pa.string()
 _MESSAGES = pa.list_(pa.struct({"role": _TEXT, "content": _TEXT}))
-_MESSAGES_IN_PARTS = pa.list_(
-    pa.struct({"role": _TEXT, "content": pa.list_(pa.struct({"type": _TEXT, "text": _TEXT}))})
-)
+MESSAGES_IN_PARTS = pa.list_(pa.struct({"role": _TEXT, "content": pa.list_(pa.struct({"type": _TEXT, "text": _TEXT}))}))
 _IMAGE = pa.struct({"bytes": pa.binary(), "path": _TEXT})
 # Tells `datasets` to decode the column as images.
 _IMAGE_FEATURE = {"huggingface": json.dumps({"info": {"features": {"image": {"_type": "Image"}}}})}
@@ -33,23 +33,24 @@ _COLUMNS = {
 
 def schema(export_format: str, example: Example) -> Any:
     """The columns for examples like `example`."""
-    columns = _COLUMNS[export_format]
+    if episode_rows.holds_episodes(export_format, [example]):
+        return episode_rows.schema()
+    columns = with_tool_columns(export_format, _COLUMNS[export_format], [example.config])
     if export_format == "verl" or example.question.picture is None:
         return pa.schema(columns)
     if export_format != "hf" and trl.needs_parts(example):
-        columns = {name: _MESSAGES_IN_PARTS if kind == _MESSAGES else kind for name, kind in columns.items()}
+        columns = {name: MESSAGES_IN_PARTS if kind == _MESSAGES else kind for name, kind in columns.items()}
     return pa.schema(columns | {"image": _IMAGE}, _IMAGE_FEATURE)
 
 
 def _hf_row(example: Example) -> dict[str, Any]:
-    as_json = {
-        "truth": example.truth,
-        "facts": example.question.facts,
-        "score_options": example.question.score_options(),
-        "info": example.info,
-    }
-    return {"id": example.id, "prompt": example.question.text} | {
-        name: json.dumps(one) for name, one in as_json.items()
+    return {
+        "id": example.id,
+        "prompt": example.question.text,
+        "truth": json.dumps(example.truth),
+        "facts": json.dumps(example.facts),
+        "score_options": json.dumps(example.question.score_options()),
+        "info": json.dumps(example.info),
     }
 
 
@@ -59,6 +60,8 @@ def row(export_format: str, example: Example, index: int, reply: str | None = No
         return verl.row(example, index)
     if export_format == "sft":
         columns = trl.sft_row(example, reply or example.answer)
+    elif export_format == "trl":
+        columns = trl.row(example)
     else:
-        columns = trl.row(example) if export_format == "trl" else _hf_row(example)
+        columns = _hf_row(example)
     return columns | {"image": {"bytes": example.image_bytes, "path": None}}

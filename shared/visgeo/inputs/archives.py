@@ -25,7 +25,10 @@ def _extract(archive: Path, target: Path) -> None:
 
 
 def unpacked(source: Path) -> Path:
-    """`source` itself, unless it is a zip file, or a folder that holds its images only in such files."""
+    """Unpacks `source` if it is a zip file, or a folder with images only in such files, and gives the new folder.
+
+    Any other `source` is given back as it is.
+    """
     files = list_files(source) if source.is_dir() else [source]
     suffixes = {file.suffix.lower() for file in files}
     if ".zip" not in suffixes or not suffixes.isdisjoint(IMAGE_SUFFIXES):

@@ -1,6 +1,6 @@
 """Tells the configs of a downloaded hub dataset apart, so that they are never merged."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -13,39 +13,61 @@ from visgeo.files import read_text, split_named
 
 
 def _patterns(data_files: Any) -> list[str]:
-    if isinstance(data_files, list):
-        return [pattern for one in data_files for pattern in _patterns(one)]
+    """The file patterns in a card's `data_files`, which may be text, or lists and mappings of it."""
+    if isinstance(data_files, str):
+        return [data_files]
     if isinstance(data_files, dict):
         return _patterns(data_files.get("path", list(data_files.values())))
-    return [data_files] if isinstance(data_files, str) else []
+    patterns = []
+    if isinstance(data_files, list):
+        for entry in data_files:
+            patterns += _patterns(entry)
+    return patterns
+
+
+def _card_entries(card: Path) -> list[dict[str, Any]]:
+    """The entries under `configs` in the front matter of a dataset's card. Empty if it is missing or malformed."""
+    if not card.is_file():
+        return []
+    parts = read_text(card).split("---\n", 2)
+    if len(parts) != 3:
+        return []
+    try:
+        front = yaml.safe_load(parts[1])
+    except (yaml.YAMLError, RecursionError):
+        return []
+    if not isinstance(front, dict) or not isinstance(front.get("configs"), list):
+        return []
+    return [entry for entry in front["configs"] if isinstance(entry, dict)]
 
 
 def _in_card(folder: Path, files: list[Path]) -> dict[str, list[Path]]:
-    """The configs that the front matter of the dataset's card lists."""
-    card = folder / "README.md"
-    parts = read_text(card).split("---\n", 2) if card.is_file() else []
-    try:
-        front = yaml.safe_load(parts[1]) if len(parts) == 3 else None
-    except (yaml.YAMLError, RecursionError):
-        return {}
-    listed = front.get("configs") if isinstance(front, dict) else None
+    """The files of each config that the dataset's card lists."""
     configs = {}
-    for entry in (one for one in listed if isinstance(one, dict)) if isinstance(listed, list) else ():
+    for entry in _card_entries(folder / "README.md"):
         patterns = _patterns(entry.get("data_files")) or [f"{entry.get('data_dir')}/*"]
-        own = [file for file in files if any(fnmatchcase(file.relative_to(folder).as_posix(), one) for one in patterns)]
-        if own:
-            configs[str(entry.get("config_name"))] = own
+        matching = []
+        for file in files:
+            relative = file.relative_to(folder).as_posix()
+            if any(fnmatchcase(relative, pattern) for pattern in patterns):
+                matching.append(file)
+        if matching:
+            configs[str(entry.get("config_name"))] = matching
     return configs
 
 
 def _by_folder(folder: Path, splits: Mapping[Path, str]) -> tuple[dict[str, list[Path]], bool]:
     """The files by the folder above their split's, and whether two such folders have the same split."""
     configs = defaultdict(list)
-    for file in splits:
-        steps = [step for step in file.relative_to(folder).parts[:-1] if not split_named(step) and "=" not in step]
-        configs["/".join(step for step in steps if step != "data") or "default"].append(file)
-    counts = Counter(split for files in configs.values() for split in {splits[file] for file in files} if split)
-    return configs, any(count > 1 for count in counts.values())
+    configs_with_split = defaultdict(set)
+    for file, split in splits.items():
+        folders = file.relative_to(folder).parts[:-1]
+        steps = [step for step in folders if not split_named(step) and "=" not in step and step != "data"]
+        config = "/".join(steps) or "default"
+        configs[config].append(file)
+        if split:
+            configs_with_split[split].add(config)
+    return configs, any(len(sharing) > 1 for sharing in configs_with_split.values())
 
 
 def files_of_config(folder: Path, splits: Mapping[Path, str], name: str | None) -> list[Path]:

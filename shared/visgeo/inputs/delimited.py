@@ -23,8 +23,15 @@ class Delimited:
     delimiter: str
     header: list[str]
 
-    def rows(self, needed: int, problems: Problems) -> Iterator[tuple[int, list[str]]]:
-        """Each row's first line and its cells. One with under `needed` cells, or too many, goes to `problems`."""
+    def rows(self, needed: int, problems: Problems, first_is_text: bool = False) -> Iterator[tuple[int, list[str]]]:
+        """Yields the cells of each row, with the number of the line on which it starts.
+
+        Args:
+            needed: The fewest cells that a row may have.
+            problems: Gets the rows with too few cells, or too many.
+            first_is_text: Whether the first column holds any text. A row that opens with "# " is then a comment only
+                if its other cells are empty.
+        """
         lines = io.StringIO(self.text)
         for _ in range(self.skipped + 1):
             lines.readline()
@@ -34,7 +41,9 @@ class Delimited:
         try:
             for cells in reader:
                 line, next_line = next_line, self.skipped + 2 + reader.line_num
-                if not "".join(cells).strip() or cells == self.header or cells[0].startswith("# "):
+                if not "".join(cells).strip() or cells == self.header:
+                    continue
+                if cells[0].startswith("# ") and not (first_is_text and "".join(cells[1:]).strip()):
                     continue
                 if "".join(cells[len(self.header) :]).strip() or len(cells) < needed:
                     problems.error(
@@ -51,7 +60,7 @@ class Delimited:
 
 
 def find_header(path: Path, text: str, is_header: Callable[[list[str]], object]) -> Delimited | None:
-    """The first line of `text` that `is_header`, under whichever delimiter makes it so."""
+    """Finds the first line of `text` that `is_header`, under whichever delimiter makes it so. None if no line is."""
     for skipped, line in enumerate(text.split("\n", _HEADER_SEARCH)[:_HEADER_SEARCH]):
         for delimiter in ",;\t| ":
             header = next(csv.reader([line[:10_000].strip(" ")], delimiter=delimiter, skipinitialspace=True), [])

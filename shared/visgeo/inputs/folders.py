@@ -4,7 +4,7 @@ import os
 import posixpath
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -15,7 +15,7 @@ _FEW_NAMESAKES = 8
 
 
 def name_parts(name: str) -> list[str]:
-    """The steps of a path as any system writes it."""
+    """Splits a path into its steps, whichever system wrote it."""
     return posixpath.normpath(name.strip().replace("\\", "/")).split("/")
 
 
@@ -38,6 +38,7 @@ class Folder:
             self._by_name[fold(path.name)].append(path)
 
     def with_suffix(self, suffixes: Collection[str]) -> list[Path]:
+        """Lists the dataset's files that end in one of the lower-case `suffixes`, in any case."""
         return [path for path in self.files if path.suffix.lower() in suffixes]
 
     def parts(self, path: Path) -> tuple[str, ...]:
@@ -56,6 +57,7 @@ class Folder:
         return split_of_path(self.parts(path)[:-1])
 
     def named(self, name: str) -> list[Path]:
+        """Lists the files called `name` in any folder, whatever their case."""
         return self._by_name.get(fold(name), [])
 
     def find(self, name: str, near: Path, split: str | None = None) -> Path:
@@ -70,23 +72,23 @@ class Folder:
                 f"No file {brief(name)} is inside {self.root}, and files outside it are never read. "
                 "Add it, or name the folder of images in images_dir."
             )
-        found = self.closest(candidates, steps, near, split)
+        path = self.closest(candidates, steps, near, split)
         # A missing file must not be replaced by its namesake in another folder.
-        first = self._written_as.setdefault(found, steps)
-        own_split, its_split = self.split(near / "_"), self.split(found)
-        if _shared([*map(fold, first[::-1])], [*map(fold, steps[::-1])]) < min(len(first), len(steps)) or (
-            own_split and its_split and its_split not in (own_split, split_of_path(steps[:-1]))
-        ):
+        first_steps = self._written_as.setdefault(path, steps)
+        was_named_otherwise = _shared_tail(first_steps, steps) < min(len(first_steps), len(steps))
+        own_split, its_split = self.split(near / "_"), self.split(path)
+        is_in_other_split = own_split and its_split and its_split not in (own_split, split_of_path(steps[:-1]))
+        if was_named_otherwise or is_in_other_split:
             raise MissingFile(
-                f"No file {brief(name)} is there; {found} has its name, but is another. Add it, or remove the entry."
+                f"No file {brief(name)} is there; {path} has its name, but is another. Add it, or remove the entry."
             )
-        return found
+        return path
 
     def closest(self, candidates: list[Path], steps: list[str], near: Path, split: str | None) -> Path:
-        """Of files with one name, that which fits the rest of `steps` best, and then lies nearest."""
+        """Picks, among files with one name, the file that fits the rest of `steps` best, and then lies nearest."""
 
         def fit(path: Path) -> tuple[int, ...]:
-            tail = _shared([fold(step) for step in steps[::-1]], [fold(step) for step in path.parts[::-1]])
+            tail = _shared_tail(steps, path.parts)
             same_split = split is not None and self.split(path) == split
             preferred = self.images_dir is not None and path.is_relative_to(self.images_dir)
             shared = _shared(near.parts, path.parts)
@@ -104,19 +106,26 @@ class Folder:
     def _in_folder_named(self, steps: list[str], near: Path) -> list[Path]:
         """The files with this name whose folders end as `steps` do, or else as `near` does, as far back as any."""
         if not self._by_tail:
-            for path in (path for paths in self._by_name.values() if len(paths) > _FEW_NAMESAKES for path in paths):
+            self._index_tails()
+        for whole in (steps, [*near.parts, steps[-1]]):
+            for start in range(len(whole) - 1):
+                tail = tuple(map(fold, whole[start:]))
+                if tail in self._by_tail:
+                    return self._by_tail[tail]
+        return []
+
+    def _index_tails(self) -> None:
+        """Files each path that has many namesakes under every ending of two steps or more."""
+        for namesakes in self._by_name.values():
+            if len(namesakes) <= _FEW_NAMESAKES:
+                continue
+            for path in namesakes:
                 folded = tuple(map(fold, self.parts(path)))
                 for start in range(len(folded) - 1):
                     self._by_tail[folded[start:]].append(path)
-        tails = (
-            tuple(map(fold, whole[start:]))
-            for whole in (steps, [*near.parts, steps[-1]])
-            for start in range(len(whole) - 1)
-        )
-        return next((self._by_tail[tail] for tail in tails if tail in self._by_tail), [])
 
     def inside(self, path: Path) -> Path:
-        """`path`, unless a link takes it out of the dataset."""
+        """Gives `path` back, or raises if a link takes it out of the dataset."""
         parent = os.path.dirname(path)  # noqa: PTH120 - several times faster, once per image
         if parent not in self._real_parents:
             self._real_parents[parent] = os.path.realpath(parent) + os.sep
@@ -126,7 +135,16 @@ class Folder:
         return path
 
 
-def _shared(one: Collection[str], other: Collection[str]) -> int:
+def _shared(first: Iterable[str], second: Iterable[str]) -> int:
     """How many leading steps two paths share."""
-    differences = (count for count, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differences, min(len(one), len(other)))
+    count = 0
+    for first_step, second_step in zip(first, second, strict=False):
+        if first_step != second_step:
+            break
+        count += 1
+    return count
+
+
+def _shared_tail(first: Sequence[str], second: Sequence[str]) -> int:
+    """How many last steps two paths share, whatever their case."""
+    return _shared(map(fold, reversed(first)), map(fold, reversed(second)))

@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 from urllib.request import getproxies
 
+from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
+
 from visgeo.errors import VisgeoError, first_line
 
 T = TypeVar("T")
@@ -17,13 +19,16 @@ T = TypeVar("T")
 CONNECT_SECONDS = 4
 ANSWER_SECONDS = 100  # as long as `datasets` waits
 
-_RETRY_WAITS = (1, 2, 4, 8, 8)
-_LONGEST_WAIT = 60
+_RETRIES = 5
+_LONGEST_OWN_WAIT = 8  # seconds
+_LONGEST_WAIT = 60  # if the hub asks for it
 _TOO_MANY_REQUESTS = 429
 _PASSING_FAULTS = (408, _TOO_MANY_REQUESTS, 500, 502, 503, 504)
 
 
 class HubUnavailable(VisgeoError):
+    """A hub dataset can't be reached or found. `reason` says why, in a few words."""
+
     def __init__(self, repo_id: str, reason: str = "") -> None:
         super().__init__(
             f"The hub dataset {repo_id} can't be loaded ({reason}). Check dataset_repo_id, revision, the network "
@@ -33,7 +38,10 @@ class HubUnavailable(VisgeoError):
 
 
 def _in_background(work: Callable[[], T]) -> Future[T]:
-    """A client's own timeout does not cover the look-up of a name."""
+    """Starts `work` on a thread that nothing waits for.
+
+    No client's timeout covers the look-up of a name, and Python waits at exit for an executor's threads.
+    """
     answer: Future[T] = Future()
 
     def run() -> None:
@@ -47,6 +55,7 @@ def _in_background(work: Callable[[], T]) -> Future[T]:
 
 
 def _takes_connections(endpoint: str) -> bool:
+    """Tells a slow hub from none. Its client has one timeout for both connecting and answering, so it can't."""
     address = urlsplit(endpoint)
     if address.scheme in getproxies():  # only the proxy knows
         return True
@@ -72,27 +81,35 @@ def _commit(repo_id: str, revision: str | None) -> str | None:
 
 
 def _response(error: BaseException) -> Any:
-    """`datasets` wraps the errors of its client."""
-    for one in (error, error.__cause__):
-        if (response := getattr(one, "response", None)) is not None:
+    """The HTTP response behind `error`, if any. It may be on the cause, since `datasets` wraps its client's errors."""
+    for candidate in (error, error.__cause__):
+        response = getattr(candidate, "response", None)
+        if response is not None:
             return response
     return None
 
 
-def _status(error: Exception) -> int | None:
+def _status(error: BaseException) -> int | None:
     return getattr(_response(error), "status_code", None)
 
 
+def _seconds_to_wait(attempts: Any) -> float:
+    asked = _response(attempts.outcome.exception()).headers.get("Retry-After", "")
+    if asked.isdecimal():
+        return min(int(asked), _LONGEST_WAIT)
+    return wait_exponential(max=_LONGEST_OWN_WAIT)(attempts)
+
+
 def _patiently(ask: Callable[[], T]) -> T:
-    for wait in _RETRY_WAITS:
-        try:
-            return ask()
-        except Exception as error:
-            if _status(error) not in _PASSING_FAULTS:
-                raise
-            asked = _response(error).headers.get("Retry-After", "")
-            time.sleep(min(int(asked), _LONGEST_WAIT) if asked.isdecimal() else wait)
-    return ask()
+    """Calls `ask`, and again while the hub is busy. Neither `dataset_info` nor all of `load_dataset` does so."""
+    retrying = Retrying(
+        sleep=time.sleep,
+        stop=stop_after_attempt(1 + _RETRIES),
+        wait=_seconds_to_wait,
+        retry=retry_if_exception(lambda error: _status(error) in _PASSING_FAULTS),
+        reraise=True,
+    )
+    return retrying(ask)
 
 
 def _failure(repo_id: str, error: Exception) -> VisgeoError:
@@ -105,11 +122,11 @@ def _failure(repo_id: str, error: Exception) -> VisgeoError:
         cause = "missing or not accessible" if status in (401, 403, 404) else "hub error"
         return HubUnavailable(repo_id, f"HTTP {status}: {cause}")
     if isinstance(error, ValueError) and "config" in first_line(error).lower():
-        found = " ".join(str(error).partition("Example of usage")[0].split())[:400]
-        return VisgeoError(f"{repo_id} needs the name of one of its configs in dataset_config ({found}).")
-    return HubUnavailable(
-        repo_id, "offline mode is on" if "Offline" in type(error).__name__ else first_line(error)[:100]
-    )
+        explanation = " ".join(str(error).partition("Example of usage")[0].split())[:400]
+        return VisgeoError(f"{repo_id} needs the name of one of its configs in dataset_config ({explanation}).")
+    if "Offline" in type(error).__name__:
+        return HubUnavailable(repo_id, "offline mode is on")
+    return HubUnavailable(repo_id, first_line(error)[:100])
 
 
 def _cached(repo_id: str, name: str | None, revision: str | None) -> tuple[Any, str] | None:
@@ -120,20 +137,23 @@ def _cached(repo_id: str, name: str | None, revision: str | None) -> tuple[Any, 
         builder = Cache(repo_id=repo_id, dataset_name=short_name, config_name=name, hash="auto", version="auto")
         commit = Path(builder.cache_dir).name
         # This is the newest copy, whichever revision was asked for.
-        return (builder.as_dataset(), commit) if commit.startswith(revision or "") else None
+        if not commit.startswith(revision or ""):
+            return None
+        return builder.as_dataset(), commit
     except (OSError, ValueError):
         return None
 
 
 def load(repo_id: str, name: str | None, revision: str | None) -> tuple[Any, str]:
-    """The splits of the config `name` of a hub dataset at `revision`, and the commit that they are of."""
+    """Loads the splits of the config `name` of a hub dataset at `revision`, and gives their commit too."""
     import datasets
 
     try:
         commit = _patiently(lambda: _commit(repo_id, revision))
     except Exception as error:
         # Machines without a network often hold a copy.
-        if cached := _cached(repo_id, name, revision):
+        cached = _cached(repo_id, name, revision)
+        if cached:
             return cached
         raise _failure(repo_id, error) from None
     names = [name] if name else []

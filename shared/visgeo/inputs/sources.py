@@ -29,6 +29,7 @@ class Tables:
     splits: dict[str, Callable[[], Table]]
 
     def get(self, split: str) -> Table:
+        """Reads the table of `split`. A dataset without splits gives its only table for any name."""
         if split in self.splits:
             return self.splits[split]()
         if list(self.splits) == [UNSPLIT]:
@@ -40,13 +41,20 @@ class SourceArguments(Protocol):
     """The arguments that say where tables are."""
 
     @property
-    def path(self) -> Path | None: ...
+    def path(self) -> Path | None:
+        """The local file or folder, or None if the source is not local."""
+
     @property
-    def dataset_repo_id(self) -> str | None: ...
+    def dataset_repo_id(self) -> str | None:
+        """The name of the dataset on the hub."""
+
     @property
-    def revision(self) -> str | None: ...
+    def revision(self) -> str | None:
+        """The branch, tag or commit of the hub dataset, or None for its newest."""
+
     @property
-    def dataset_config(self) -> str | None: ...
+    def dataset_config(self) -> str | None:
+        """The config to read, where the dataset has several."""
 
 
 def load_tables(config: SourceArguments, licences: dict[str, str] | None = None) -> Tables:
@@ -57,7 +65,9 @@ def load_tables(config: SourceArguments, licences: dict[str, str] | None = None)
         raise VisgeoError('source="hub" needs a dataset_repo_id.')
     licence = (licences or {}).get(config.dataset_repo_id, "unknown")
     loaded, commit = hub.load(config.dataset_repo_id, config.dataset_config, config.revision)
-    name = config.dataset_repo_id + (f" ({config.dataset_config})" if config.dataset_config else "")
+    name = config.dataset_repo_id
+    if config.dataset_config:
+        name += f" ({config.dataset_config})"
     return Tables(Origin("hub", name, commit, licence=licence), _readers(loaded, name))
 
 
@@ -72,6 +82,7 @@ def is_saved_dataset(path: Path) -> bool:
 
 
 def holds_tables(path: Path) -> bool:
+    """Whether `path` is a parquet file, a folder with any, or a dataset that `datasets` saved."""
     return is_saved_dataset(path) or bool(_parquet_files(path))
 
 
@@ -83,24 +94,31 @@ def _readers(loaded: Any, name: str, folder: Path | None = None) -> dict[str, Ca
     return {str(split): reader(split, rows) for split, rows in parts.items()}
 
 
+def _saved_tables(path: Path) -> Tables:
+    from datasets import load_from_disk
+
+    try:
+        loaded = load_from_disk(str(path))
+    except (OSError, ValueError, KeyError) as error:
+        raise VisgeoError(f"{path} can't be loaded ({first_line(error)}). Save the dataset again.") from None
+    stored = [file for file in list_files(path) if file.suffix == ".arrow" and "cache-" not in file.name]
+    return Tables(Origin("local", str(path), content_hash(stored)), _readers(loaded, str(path), path))
+
+
 def _local_tables(path: Path, config_name: str | None) -> Tables:
     if is_saved_dataset(path):
-        from datasets import load_from_disk
-
-        try:
-            loaded = load_from_disk(str(path))
-        except (OSError, ValueError, KeyError) as error:
-            raise VisgeoError(f"{path} can't be loaded ({first_line(error)}). Save the dataset again.") from None
-        stored = [file for file in list_files(path) if file.suffix == ".arrow" and "cache-" not in file.name]
-        return Tables(Origin("local", str(path), content_hash(stored)), _readers(loaded, str(path), path))
-    files = _parquet_files(path) if path.is_dir() else [path]
-    if not files:
-        raise VisgeoError(f"{path} holds no parquet file. Check the path and source_format.")
+        return _saved_tables(path)
     if path.is_dir():
-        files = files_of_config(path, {file: _split_of(file.relative_to(path)) for file in files}, config_name)
+        split_by_file = {file: _split_of(file.relative_to(path)) for file in _parquet_files(path)}
+        if not split_by_file:
+            raise VisgeoError(f"{path} holds no parquet file. Check the path and source_format.")
+        files = files_of_config(path, split_by_file, config_name)
+    else:
+        split_by_file = {path: UNSPLIT}
+        files = [path]
     splits = defaultdict(list)
     for file in files:
-        splits[_split_of(file.relative_to(path)) if path.is_dir() else UNSPLIT].append(file)
+        splits[split_by_file[file]].append(file)
 
     def reader(shards: list[Path]) -> Callable[[], Table]:
         return lambda: ParquetTable(shards, str(path))
@@ -110,8 +128,10 @@ def _local_tables(path: Path, config_name: str | None) -> Tables:
 
 
 def _split_of(file: Path) -> str:
-    """The hub names a file `SPLIT-00000-of-00001.parquet`; people name it or its folder for the split."""
+    """The split of `file`. The hub names it `SPLIT-00000-of-00001.parquet`; people name it or its folder so."""
     shard = _SHARD_NAME.fullmatch(file.stem)
     if shard and shard[1].lower() not in ("part", "data", "shard"):
         return shard[1]
-    return file.stem if split_named(file.stem) else split_of_path(file.parts[:-1]) or UNSPLIT
+    if split_named(file.stem):
+        return file.stem
+    return split_of_path(file.parts[:-1]) or UNSPLIT

@@ -17,15 +17,24 @@ from visgeo.inputs.folders import Folder
 
 
 class Table(Protocol):
+    """Rows with named columns, wherever they are stored."""
+
     name: str
     columns: list[str]
     schema: Any
 
     def __len__(self) -> int: ...
-    def column(self, name: str) -> Any: ...
-    def cell(self, name: str, row: int) -> Any: ...
-    def where(self, row: int) -> str: ...
-    def image(self, name: str, row: int) -> bytes | Path: ...
+    def column(self, name: str) -> Any:
+        """Reads the whole column `name` as an Arrow array."""
+
+    def cell(self, name: str, row: int) -> Any:
+        """Reads the cell of column `name` in `row` as a Python value."""
+
+    def where(self, row: int) -> str:
+        """Says where `row` is, for a message to the user."""
+
+    def image(self, name: str, row: int) -> bytes | Path:
+        """Gives the image in column `name` of `row`, as its bytes or the path of its file."""
 
 
 class MemoryTable:
@@ -42,20 +51,24 @@ class MemoryTable:
         return self._table.num_rows
 
     def column(self, name: str) -> Any:
+        """Gives the whole column `name` as an Arrow array."""
         return self._table.column(name)
 
     def cell(self, name: str, row: int) -> Any:
+        """Gives the cell of column `name` in `row` as a Python value."""
         return self._table.column(name)[row].as_py()
 
     def where(self, row: int) -> str:
+        """Names the table and `row`, for a message to the user."""
         return f"{self.name}, row {row}"
 
     def image(self, name: str, row: int) -> bytes | Path:
-        found = _image_in(self.cell(name, row))
-        if isinstance(found, bytes):
-            return found
+        """Gives the image in a cell as bytes or a path. A path is looked up in the table's folder, if it has one."""
+        stored = _image_in(self.cell(name, row))
+        if isinstance(stored, bytes):
+            return stored
         # In hub data, `datasets` itself writes the paths, for the files that it has downloaded.
-        return Path(found) if self._folder is None else self._folder.find(found, self._folder.root)
+        return Path(stored) if self._folder is None else self._folder.find(stored, self._folder.root)
 
 
 class ParquetTable:
@@ -94,6 +107,7 @@ class ParquetTable:
         return bisect.bisect_right(self._starts, row) - 1
 
     def column(self, name: str) -> Any:
+        """Reads the column `name` from every file, as one Arrow array."""
         parts = [_read(path, lambda file: file.read(columns=[name])) for path in self._files]
         try:
             return pa.concat_tables(parts, promote_options="permissive").column(0)
@@ -101,20 +115,23 @@ class ParquetTable:
             raise VisgeoError(f"The files of {self.name} differ in the type of {name!r}. Save them alike.") from None
 
     def cell(self, name: str, row: int) -> Any:
+        """Reads one cell as a Python value. The row groups that were read last are kept."""
         position = self._position(row)
         return self._group_column(name, position)[row - self._starts[position]].as_py()
 
     def where(self, row: int) -> str:
+        """Names the file that holds `row`, and the row's number in it, for a message to the user."""
         path = self._groups[self._position(row)][0]
         return f"{path}, row {row - self._first_rows[path]}"
 
     def image(self, name: str, row: int) -> bytes | Path:
-        found = _image_in(self.cell(name, row))
-        if isinstance(found, bytes):
-            return found
+        """Gives the image in a cell as bytes or a path. A path is looked up in the dataset's folder."""
+        stored = _image_in(self.cell(name, row))
+        if isinstance(stored, bytes):
+            return stored
         source = Path(self.name)
         near = self._groups[self._position(row)][0].parent
-        return self._folder(source if source.is_dir() else source.parent).find(found, near)
+        return self._folder(source if source.is_dir() else source.parent).find(stored, near)
 
 
 def _read(path: Path, read: Any) -> Any:
@@ -126,10 +143,12 @@ def _read(path: Path, read: Any) -> Any:
 
 
 def _image_in(cell: Any) -> bytes | str:
-    found = (cell.get("bytes") or cell.get("path")) if isinstance(cell, dict) else cell
-    if not found or not isinstance(found, bytes | str):
+    stored = cell
+    if isinstance(cell, dict):
+        stored = cell.get("bytes") or cell.get("path")
+    if not stored or not isinstance(stored, bytes | str):
         raise VisgeoError("The row holds no image. Fill or remove it.")
-    return found
+    return stored
 
 
 def plain_name(name: object) -> str:
@@ -140,7 +159,10 @@ def plain_name(name: object) -> str:
 def column_named(columns: Iterable[str], *names: str) -> str | None:
     """The column that matches the earliest of `names`, however it is spelled."""
     by_plain = {plain_name(column): column for column in reversed(list(columns))}
-    return next((by_plain[plain] for plain in map(plain_name, names) if plain in by_plain), None)
+    for plain in map(plain_name, names):
+        if plain in by_plain:
+            return by_plain[plain]
+    return None
 
 
 def class_names(table: Table, column: str, *inner: str) -> list[str]:
@@ -164,6 +186,7 @@ def optional_cells(table: Table, *names: str) -> list[Any]:
 
 
 def require_column(table: Table, *names: str) -> str:
+    """Finds the column that matches the earliest of `names`, or raises an error that lists the table's columns."""
     column = column_named(table.columns, *names)
     if column is None:
         raise VisgeoError(

@@ -1,47 +1,97 @@
 """A model behind an OpenAI-compatible endpoint."""
 
 import json
-import os
-import queue
-import threading
+import time
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 from urllib.parse import urlsplit
 
+import anyio
+from anyio.from_thread import start_blocking_portal
+
 from visgeo.errors import VisgeoError, first_line, log
 from visgeo.models import chat
-from visgeo.models.base import Model, Request, Response, Task, timed
+from visgeo.models.base import Model, Request, Response, Task
+from visgeo.models.connection import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Connection, Route
+from visgeo.models.dialects import NO_LOGPROBS, Negotiation
+from visgeo.models.refusals import Blame, advice_on_key, blame_for
 from visgeo.rollouts import Completion
 
-DEFAULT_CONCURRENCY = 32
-DEFAULT_KEY_VARIABLE = "OPENAI_API_KEY"
-DEFAULT_TIMEOUT = 600.0  # seconds
-
 _RETRIES = 4
-
-
-@dataclass(frozen=True)
-class Connection:
-    """How models are reached. What is None takes its default."""
-
-    base_url: str | None = None
-    key_variable: str | None = None
-    timeout: float | None = None
-    concurrency: int | None = None
-    headers: tuple[tuple[str, str], ...] = ()
+_LONGEST_ERROR = 300  # characters
+_TOOL_REFUSALS = (400, 404, 422, 500, 501)
 
 
 class _Failure(Exception):
-    def __init__(self, message: str, status: int | None = None, denied: bool = False) -> None:
+    def __init__(self, message: str, status: int | None = None, blame: Blame = Blame.UNKNOWN) -> None:
         super().__init__(message)
         self.status = status
-        self.denied = denied
+        self.blame = blame
+
+
+def _refusal(route: Route, status: int, answer: str) -> _Failure:
+    blame = blame_for(status, answer)
+    message = f"HTTP {status}: {' '.join(route.secrets.removed_from_error(answer).split())[:_LONGEST_ERROR]}"
+    if blame is Blame.ACCESS and status == 404:
+        message += ". Check the model's name, and -b, which usually ends in /v1."
+    elif blame is Blame.ACCESS:
+        message += f". {advice_on_key(route.key_variable)}"
+    return _Failure(message, status, blame)
+
+
+def _body_of(route: Route, raw: bytes) -> Any:
+    """The JSON of an answer with status 200, if it holds a completion."""
+    answer = raw.decode(errors="replace")
+    try:
+        body = json.loads(route.secrets.removed_from_reply(answer))
+    except ValueError:
+        shown = route.secrets.removed_from_error(answer)[:80]
+        raise _Failure(f"The endpoint's answer is not JSON: {shown!r}. Check -b.") from None
+    if not chat.holds_completion(body):
+        # Gateways report a provider's failure with status 200, and its own status as the code.
+        error = body.get("error") if isinstance(body, dict) else None
+        code = error.get("code") if isinstance(error, dict) else None
+        raise _refusal(route, code if isinstance(code, int) else 200, answer)
+    return body
+
+
+async def _post(client: Any, route: Route, body: dict[str, Any]) -> Any:
+    import openai
+
+    try:
+        # The typed method would take longer to copy the body than a fast server takes to answer.
+        raw = await client.post(route.path, body=body, cast_to=bytes)
+    except openai.APIStatusError as error:
+        raise _refusal(route, error.status_code, error.response.text) from None
+    except openai.APIConnectionError as error:
+        cause = error.__cause__ or error
+        reason = route.secrets.removed_from_error(first_line(cause))
+        blame = Blame.ACCESS if type(cause).__name__ == "ConnectError" else Blame.UNKNOWN
+        message = f"The connection to the endpoint failed ({reason}). Check -b and the server."
+        raise _Failure(message, blame=blame) from None
+    except ValueError as error:  # a model's own message goes back as it came, and may hold NaN or half a character
+        raise _Failure(f"The request can't be written as JSON ({first_line(error)}).", blame=Blame.EXAMPLE) from None
+    return _body_of(route, raw)
+
+
+def _most_telling(failures: list[_Failure]) -> _Failure:
+    """Of one request's failures in several dialects, the last that is about something else than the dialect."""
+    for failure in reversed(failures):
+        if not any(name in str(failure) for name in ("max_tokens", "max_completion_tokens", "logprobs")):
+            return failure
+    return failures[-1]
+
+
+def _explained(failure: _Failure, request: Request) -> str:
+    is_about_tools = failure.status in _TOOL_REFUSALS and "tool" in str(failure).lower()
+    if is_about_tools and request.episode.native_tools:
+        return f'{failure} If the server has no tool support, set tool_style="text".'
+    return str(failure)
 
 
 class Endpoint(Model):
-    """The `openai` SDK makes the requests, and retries them as Retry-After asks."""
+    """A model behind an endpoint. The `openai` SDK makes the requests, and retries them as Retry-After asks."""
 
     kind = "endpoint"
     samples = True
@@ -49,119 +99,83 @@ class Endpoint(Model):
     def __init__(self, name: str, connection: Connection) -> None:
         super().__init__(name)
         self._connection = connection
-        self._url = connection.base_url or os.environ.get("OPENAI_BASE_URL") or ""
-        self._key_variable = connection.key_variable or DEFAULT_KEY_VARIABLE
-        self._top_logprobs: tuple[int | None, ...] = (*chat.TOP_LOGPROBS, None)
+        self._negotiation = Negotiation()
         self._warned = False
 
     def check(self) -> None:
-        if not self._url:
+        """Raises if the endpoint's settings can't work, as when its URL is missing or malformed."""
+        url = self._connection.url
+        if not url:
             raise VisgeoError(
                 f"The model {self.name!r} needs an endpoint. Give -b URL, or set OPENAI_BASE_URL. "
                 "Only baseline, baseline-blind and hf:NAME run without one."
             )
-        if not self._url.lower().startswith(("http://", "https://")) or not urlsplit(self._url).hostname:
-            raise VisgeoError(f"{self._url!r} is not an endpoint. Write it as http://localhost:8000/v1.")
-
-    @cached_property
-    def _client(self) -> Any:
-        from openai import OpenAI
-
-        return OpenAI(
-            base_url=self._url,
-            api_key=os.environ.get(self._key_variable, "").strip() or "EMPTY",
-            timeout=self._connection.timeout or DEFAULT_TIMEOUT,
-            max_retries=_RETRIES,
-            default_headers=dict(self._connection.headers),
-        )
+        if not url.lower().startswith(("http://", "https://")) or not urlsplit(url).hostname:
+            shown = url.partition("?")[0].rpartition("@")[2]  # less any key or password
+            raise VisgeoError(f"{shown!r} is not an endpoint. Write it as http://localhost:8000/v1.")
 
     def respond(self, task: Task, requests: Iterator[Request]) -> Iterator[Response]:
+        """Sends `requests` to the endpoint, several at a time, and yields the responses in any order."""
+        from openai import AsyncOpenAI
+
+        route = Route(self._connection, task.sampling)
+        route.check()
         limit = self._connection.concurrency or DEFAULT_CONCURRENCY
-        waiting: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
-        finished: queue.SimpleQueue[Response | Exception] = queue.SimpleQueue()
-
-        def work(client: Any) -> None:
-            while (request := waiting.get()) is not None:
-                try:
-                    finished.put(self._respond_to(client, task, request))
-                except Exception as error:
-                    finished.put(error)
-
-        def next_finished() -> Response:
-            result = finished.get()
-            if isinstance(result, Exception):
-                raise result
-            return result
-
-        threads = pending = 0
-        try:
-            for request in requests:
-                waiting.put(request)
-                pending += 1
-                if pending > threads:
-                    # A daemon, so that Ctrl-C need not wait for a slow model.
-                    threading.Thread(target=work, args=(self._client,), daemon=True).start()
-                    threads += 1
-                while pending == limit or not finished.empty():
-                    pending -= 1
-                    yield next_finished()
-            for _ in range(pending):
-                yield next_finished()
-        finally:
-            for _ in range(threads):
-                waiting.put(None)
-
-    def _respond_to(self, client: Any, task: Task, request: Request) -> Response:
-        try:
-            return Response(request, timed(lambda: self._complete(client, task, request)))
-        except _Failure as failure:
-            return Response(request, Completion(error=str(failure)), failure.denied)
-
-    def _complete(self, client: Any, task: Task, request: Request) -> Completion:
-        if not task.loaded.wants_probabilities:
-            return chat.read_body(self._post(client, chat.request_body(self.name, task, request, None)), task, request)
-        counts = self._top_logprobs
-        while True:
+        client = AsyncOpenAI(
+            base_url=route.base_url,
+            api_key=route.key or "EMPTY",
+            default_headers=route.headers,
+            max_retries=_RETRIES,
+            timeout=None,  # its own would start again with every byte that comes
+        )
+        # Unlike threads, tasks can be cancelled, by the timeout and by Ctrl-C.
+        with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
+            pending: set[Future[Response]] = set()
             try:
-                body = self._post(client, chat.request_body(self.name, task, request, counts[0]))
-                break
-            except _Failure as failure:
-                if len(counts) == 1 or failure.status not in chat.LOGPROB_REFUSALS:
-                    raise
-                counts = counts[1:]
-        self._top_logprobs = counts  # only now is it clear that the log-probabilities were what it refused
-        completion = chat.read_body(body, task, request)
-        if completion.error is None and not body["choices"][0].get("logprobs") and not self._warned:
+                while (request := next(requests, None)) or pending:
+                    if request:
+                        pending.add(portal.start_task_soon(self._respond_to, client, route, task, request))
+                    has_room = request and len(pending) < limit
+                    finished, pending = wait(pending, 0 if has_room else None, FIRST_COMPLETED)
+                    for future in finished:
+                        yield future.result()
+            finally:
+                for future in pending:
+                    future.cancel()
+
+    async def _respond_to(self, client: Any, route: Route, task: Task, request: Request) -> Response:
+        if request.example.question.picture:  # drawing it must not hold up the other requests
+            await anyio.to_thread.run_sync(lambda: request.example.image_bytes)
+        timeout = self._connection.timeout or DEFAULT_TIMEOUT
+        start = time.perf_counter()
+        try:
+            with anyio.fail_after(timeout):
+                body = await self._answer_to(client, route, task, request)
+        except TimeoutError:
+            error = f"No answer came in {timeout:g} s. Raise --timeout, or lower -c."
+            return Response(request, Completion(error=error))
+        except _Failure as failure:
+            return Response(request, Completion(error=_explained(failure, request)), failure.blame)
+        seconds = round(time.perf_counter() - start, 4)
+        if task.loaded.wants_probabilities and not body["choices"][0].get("logprobs") and not self._warned:
             self._warned = True
-            log.warning(chat.NO_LOGPROBS)
-        return completion
+            log.warning(NO_LOGPROBS)
+        return Response(request, chat.read_body(body, task, request).model_copy(update={"seconds": seconds}))
 
-    def _post(self, client: Any, body: dict[str, Any]) -> Any:
-        import openai
-
-        try:
-            # The typed method would take longer to copy the body than a fast server takes to answer.
-            raw = client.post("/chat/completions", body=body, cast_to=bytes)
-        except openai.APIStatusError as error:
-            raise self._refusal(error.status_code, first_line(error)) from None
-        except openai.APITimeoutError:
-            raise _Failure(f"No answer came in {client.timeout:g} s. Raise --timeout, or lower -c.") from None
-        except openai.APIConnectionError as error:
-            cause = error.__cause__ or error
-            message = f"The connection to the endpoint failed ({first_line(cause)}). Check -b and the server."
-            raise _Failure(message, denied=type(cause).__name__ == "ConnectError") from None
-        try:
-            return json.loads(raw)
-        except ValueError:
-            raise _Failure(f"The endpoint's answer is not JSON: {raw[:80]!r}. Check -b.") from None
-
-    def _refusal(self, status: int, reason: str) -> _Failure:
-        if status in (401, 403):
-            variable = self._key_variable
-            advice = f"No key is set: set {variable}, or name another variable with -k."
-            if os.environ.get(variable):
-                advice = f"The endpoint refused the key in {variable}."
-            return _Failure(f"{reason}. {advice}", status, denied=True)
-        if status == 404:
-            return _Failure(f"{reason}. Check the model's name, and -b, which usually ends in /v1.", status, True)
-        return _Failure(reason, status)
+    async def _answer_to(self, client: Any, route: Route, task: Task, request: Request) -> Any:
+        """The body of the answer, in the first dialect that the endpoint accepts."""
+        failures = []
+        dialects = self._negotiation.to_try(task)
+        while dialects:
+            dialect, *others = dialects
+            try:
+                body = await _post(client, route, chat.request_body(self.name, task.sampling, request, dialect))
+            except _Failure as failure:
+                if failure.blame in (Blame.EXAMPLE, Blame.CREDIT):
+                    raise
+                failures.append(failure)
+                dialects = [other for other in others if other.may_mend(dialect, failure.status)]
+            else:
+                self._negotiation.settle(task, dialect)
+                return body
+        raise _most_telling(failures)

@@ -3,7 +3,8 @@
 from visgeo.models import local
 from visgeo.models.base import Model
 from visgeo.models.baselines import BASELINES, Baseline
-from visgeo.models.endpoint import Connection, Endpoint
+from visgeo.models.connection import Connection
+from visgeo.models.endpoint import Endpoint
 
 
 def model_named(name: str, connection: Connection) -> Model:

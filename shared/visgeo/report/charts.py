@@ -6,22 +6,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from visgeo.estimates import Estimate
+from visgeo.analysis.leaderboard import Entry, Leaderboard, Row
+from visgeo.analysis.names import is_release, step_in
+from visgeo.analysis.summary import Summary
 from visgeo.models.baselines import BASELINES
-from visgeo.runs.leaderboard import Entry, Leaderboard, Row
-from visgeo.runs.summary import Summary
-
-_STEP = re.compile(r"(?:checkpoint|ckpt|step|iter(?:ation)?|epoch)s?[-_ =]?(\d{1,12})", re.I)
-_LAST_NUMBER = re.compile(r"(?<=[-_/ @])(\d{1,7})/?$")
+from visgeo.stats.estimates import Estimate
 
 
 class Point(NamedTuple):
+    """A reward with its interval, at one place on a chart's x axis."""
+
     x: float
     reward: Estimate
 
 
 @dataclass(frozen=True)
 class Chart:
+    """The numbers of one chart: a series of rewards for each model, and the blind floor."""
+
     kind: str  # "difficulty", "tokens" or "checkpoints"
     subject: str  # an entry or an environment
     x_label: str
@@ -31,6 +33,9 @@ class Chart:
 
     @property
     def title(self) -> str:
+        """The heading of the chart, which names its subject and what reward is plotted against."""
+        if self.x_names:
+            return f"{self.subject}: reward of each run"
         against = {"difficulty": "by difficulty", "tokens": "against output tokens", "checkpoints": "over checkpoints"}
         return f"{self.subject}: reward {against[self.kind]}"
 
@@ -46,7 +51,8 @@ def _runs_on(board: Leaderboard, entry: Entry) -> list[tuple[Row, Summary, Estim
 
 def _but_for_level(summary: Summary) -> str:
     identity = summary.data_identity | summary.selection | summary.scoring_identity
-    return repr(sorted((name, repr(value)) for name, value in identity.items() if name != "difficulty"))
+    identity.pop(summary.benchmark.config.LEVEL_ARGUMENT, None)
+    return repr(sorted((name, repr(value)) for name, value in identity.items()))
 
 
 def level_families(board: Leaderboard) -> dict[str, list[Entry]]:
@@ -58,8 +64,12 @@ def level_families(board: Leaderboard) -> dict[str, list[Entry]]:
     named = {}
     for entries in families.values():
         is_alone = environments.count(entries[0].environment) == 1
-        name = re.sub(r"difficulty (?:\d|\[.*?\]|\{.*?\})(?:, )?", "", entries[0].name).replace(", )", ")")
-        named[entries[0].environment if is_alone else name] = entries
+        argument = entries[0].ranking.standings[0].summary.benchmark.config.LEVEL_ARGUMENT
+        name = re.sub(argument + r" (?:\d|\[.*?\]|\{.*?\})(?:, )?", "", entries[0].name).replace(", )", ")")
+        name = name.removesuffix(" ()")
+        if is_alone:
+            name = entries[0].environment
+        named[name] = entries
     return named
 
 
@@ -74,42 +84,45 @@ def _by_difficulty(board: Leaderboard) -> Iterator[Chart]:
                     known = levels[row.label].get(int(level))
                     if known is None or group.reward.n > known.n:
                         levels[row.label][int(level)] = group.reward
-        series = {name: [Point(*point) for point in sorted(points.items())] for name, points in levels.items()}
-        if len({point.x for points in series.values() for point in points}) > 1:
+        series = {}
+        for label, rewards in levels.items():
+            series[label] = [Point(level, reward) for level, reward in sorted(rewards.items())]
+        all_levels = set().union(*levels.values())
+        if len(all_levels) > 1:
             yield Chart("difficulty", subject, "difficulty level", series)
 
 
 def _by_tokens(board: Leaderboard, entry: Entry) -> Iterator[Chart]:
     series = {}
     for row, summary, reward in _runs_on(board, entry):
-        if tokens := summary.per_rollout["output_tokens"]:
+        tokens = summary.per_rollout["output_tokens"]
+        if tokens:
             series[row.label] = [Point(tokens, reward)]
     if series:
         yield Chart("tokens", entry.name, "mean output tokens of a rollout", series, entry.floor)
 
 
-def _step_in(row: Row) -> tuple[str, int] | None:
-    """The row's label less its step number, and that number."""
-    found = [*_STEP.finditer(row.model)][-1:] or [*_LAST_NUMBER.finditer(row.model)]
-    if not found:
-        return None
-    start, end = found[0].span(1)
-    return f"{row.label[:start]}N{row.label[end:]}", int(found[0][1])
-
-
 def _over_checkpoints(board: Leaderboard, entry: Entry) -> Iterator[Chart]:
+    """Lines over the steps of each training. Without any, the runs in order of time, as points."""
     runs = [run for run in _runs_on(board, entry) if run[0].model not in BASELINES]
-    series = defaultdict(list)
+    by_training = defaultdict(list)
     for row, _, reward in runs:
-        if step := _step_in(row):
-            series[step[0]].append(Point(step[1], reward))
-    if any(len(points) > 1 for points in series.values()):
-        in_order = {name: sorted(points, key=lambda point: point.x) for name, points in sorted(series.items())}
-        yield Chart("checkpoints", entry.name, "training step", in_order, entry.floor)
-    elif len(runs) > 1:
+        step = step_in(row.model, row.label)
+        if step:
+            by_training[step.series].append(Point(step.number, reward))
+    series = {}
+    for name, points in sorted(by_training.items()):
+        if len(points) > 1:
+            series[name] = sorted(points, key=lambda point: point.x)
+    own_models = [row.model for row, _, _ in runs if not is_release(row.model)]
+    if series:
+        yield Chart("checkpoints", entry.name, "training step", series, entry.floor)
+    elif len(own_models) > 1:
         runs.sort(key=lambda run: run[1].run.started)
-        points = [Point(place, reward) for place, (_, _, reward) in enumerate(runs)]
-        names = [row.label for row, _, _ in runs]
+        points, names = [], []
+        for place, (row, _, reward) in enumerate(runs):
+            points.append(Point(place, reward))
+            names.append(row.label)
         yield Chart("checkpoints", entry.name, "runs, oldest first", {"reward": points}, entry.floor, names)
 
 

@@ -10,12 +10,12 @@ _MARKDOWN_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@":
 
 
 def markdown(text: str) -> str:
-    """`text` as one cell of a Markdown table."""
+    """Escapes `text` so that it stays plain text in one cell of a Markdown table."""
     return _MARKDOWN_MARKS.sub(r"\\\g<0>", printable(text)).translate(_MARKDOWN_ENTITIES)
 
 
 def markdown_table(headings: list[str], rows: list[list[str]]) -> str:
-    """A table of plain-text `headings` and `rows`."""
+    """Writes a Markdown table of plain-text `headings` and `rows`."""
     lines = ["| " + " | ".join(map(markdown, row)) + " |" for row in (headings, *rows)]
     lines.insert(1, "|" + "---|" * len(headings))
     return "\n".join(lines) + "\n"
@@ -36,6 +36,8 @@ _LATEX = {mark: "\\" + mark for mark in "#$%&_{}"} | {
     "*": "{*}",
 }
 _NOT_IN_DEFAULT_FONTS = "ÐÞðþ"
+_LONGEST_WORD = 12
+_PART_OF_WORD = re.compile(r"[^/_]{1,6}[/_]?|[/_]")
 
 
 def _latex_character(character: str) -> str:
@@ -45,11 +47,24 @@ def _latex_character(character: str) -> str:
 
 
 def latex(text: str) -> str:
-    """`text` for pdflatex. A character that its default fonts lack is written as its code."""
+    """Escapes `text` for pdflatex. A character that its default fonts lack is written as its code."""
     return re.sub("-(?=-)", "-{}", "".join(map(_latex_character, printable(text))))
 
 
+def latex_in_column(text: str) -> str:
+    """Escapes `text` for a narrow `p` column, where it is set ragged and a long word may break."""
+    words = []
+    for word in re.split(r"(?<=[ -])(?!-)", printable(text)):
+        if len(word.rstrip(" -")) > _LONGEST_WORD:
+            words.append(r"\allowbreak{}".join(map(latex, _PART_OF_WORD.findall(word))))
+        else:
+            words.append(latex(word))
+    return r"\raggedright " + "".join(words)
+
+
 def csv_cell(text: str) -> str:
-    """`text` such that no spreadsheet takes it for a formula."""
+    """Escapes `text` so that no spreadsheet takes it for a formula."""
     text = printable(text)
-    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    if text.lstrip().startswith(("=", "+", "-", "@")):
+        return "'" + text
+    return text

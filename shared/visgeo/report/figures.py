@@ -4,26 +4,45 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from visgeo.estimates import Estimate
+from visgeo.analysis.compare import Comparison
+from visgeo.analysis.labels import labels
+from visgeo.analysis.leaderboard import Leaderboard, Row
+from visgeo.analysis.ranking import beats_guessing
+from visgeo.analysis.skills import profiles_of
+from visgeo.analysis.summary import Summary
 from visgeo.report.advice import Advice, advice_of
+from visgeo.report.causes.growth import growth_in
+from visgeo.report.causes.words import causes_json
 from visgeo.report.charts import Chart, charts_of
-from visgeo.runs.compare import Comparison
-from visgeo.runs.conclusions import beats_guessing, marks_of
-from visgeo.runs.labels import labels
-from visgeo.runs.leaderboard import Leaderboard, Row
-from visgeo.runs.summary import Summary
+from visgeo.report.comparisons import describe
+from visgeo.report.conclusions import sentence
+from visgeo.report.notes import marks_beside, marks_of, notes_of
+from visgeo.report.run_tables import tables_of
+from visgeo.runs.prices import dollars
+from visgeo.stats.estimates import Estimate
 from visgeo.view import Cell, Table
 
 JSON_VERSION = 1
 
 
 def cell_text(cell: Cell) -> str:
+    """The text that a table shows for `cell`. A tiny positive number is not rounded to zero."""
     if isinstance(cell, float):
         return f"{cell:.3f}" if cell >= 0.0005 or cell <= 0 else "<0.001"
-    return "–" if cell is None else f"{cell:,}" if isinstance(cell, int) else str(cell)
+    if cell is None:
+        return "–"
+    if isinstance(cell, int):
+        return f"{cell:,}"
+    return str(cell)
+
+
+def cost_text(cost: float | None) -> str:
+    """The text that a table shows for a `cost` in dollars."""
+    return cell_text(None) if cost is None else dollars(cost)
 
 
 def heading(key: str) -> str:
+    """The words that a table shows for the JSON name `key`."""
     return key.replace("_", " ").replace("api ", "API ")
 
 
@@ -38,12 +57,30 @@ def _cell_json(cell: Cell) -> Any:
     return asdict(cell) if isinstance(cell, Estimate) else cell
 
 
-def _tables_json(blocks: Sequence[Any]) -> dict[str, Any]:
-    def row(cells: dict[str, Cell]) -> Any:
-        values = {name: _cell_json(cell) for name, cell in cells.items()}
-        return values["value"] if list(values) == ["value"] else values
+def _table_json(table: Table) -> dict[str, Any]:
+    """A row that has only a `value` becomes that value."""
+    rows = {}
+    for name, cells in table.rows.items():
+        values = {column: _cell_json(cell) for column, cell in cells.items()}
+        if list(values) == ["value"]:
+            rows[name] = values["value"]
+        else:
+            rows[name] = values
+    return rows
 
-    return {one.key: {name: row(cells) for name, cells in one.rows.items()} for one in blocks if isinstance(one, Table)}
+
+def _tables_json(tables: Sequence[Table]) -> dict[str, Any]:
+    return {table.key: _table_json(table) for table in tables}
+
+
+def _where_it_applies(summary: Summary) -> dict[str, Any]:
+    """The keys that only some runs have."""
+    figures: dict[str, Any] = {}
+    if summary.majority:
+        figures["majority"] = asdict(summary.majority)
+    if summary.run.settings.price:
+        figures |= {"cost": summary.cost, "price": summary.run.settings.price.model_dump()}
+    return figures
 
 
 def _run_json(summary: Summary, label: str) -> dict[str, Any]:
@@ -60,14 +97,16 @@ def _run_json(summary: Summary, label: str) -> dict[str, Any]:
         "fingerprint": settings.fingerprint,
         "data": provenance.model_dump(exclude={"environment", "scoring_version", "arguments"}),
         "scoring_version": provenance.scoring_version,
-        "unfinished": summary.is_unfinished,
+        "unfinished": summary.caveats.is_unfinished,
         "counts": summary.counts,
-        "tokens": dict(summary.tokens),
+        "tokens": {"input": summary.usage.input_tokens, "output": summary.usage.output_tokens},
         "per_rollout": summary.per_rollout,
         "marks": marks_of(summary),
         "blind_floor": _cell_json(summary.blind_floor),
-        "notes": summary.notes,
-        **_tables_json(summary.blocks),
+        **_where_it_applies(summary),
+        "notes": notes_of(summary),
+        **causes_json(summary),
+        **_tables_json(tables_of(summary)),
     }
 
 
@@ -79,7 +118,7 @@ def _row_json(row: Row) -> dict[str, Any]:
             "rank": score.rank,
             "reward": _cell_json(score.standing.reward),
             "beats_guessing": beats_guessing(summary),
-            "marks": score.marks,
+            "marks": marks_beside(score),
             "path": str(summary.run.location),
         }
     return {
@@ -99,8 +138,10 @@ def _chart_json(chart: Chart) -> dict[str, Any]:
 
 
 def _advice_json(advice: Advice) -> dict[str, Any]:
-    shares = {level: asdict(share) for level, share in advice.shares.items()}
-    return {"subject": advice.subject, "model": advice.model, "rewards_differ": shares, "levels": advice.levels}
+    document: dict[str, Any] = {"subject": advice.subject, "model": advice.model, "levels": advice.levels}
+    for key, shares in (("rewards_differ", advice.shares), ("rewards_far_apart", advice.useful_shares)):
+        document[key] = {level: asdict(share) for level, share in shares.items()}
+    return document
 
 
 def runs_json(summaries: Sequence[Summary], board: Leaderboard) -> dict[str, Any]:
@@ -108,23 +149,28 @@ def runs_json(summaries: Sequence[Summary], board: Leaderboard) -> dict[str, Any
     named = labels(summaries)
     entries = []
     for entry in board.entries:
-        examples = len(entry.ranking.examples)
-        entries.append({"name": entry.name, "examples": examples, "floor": entry.floor, "sentence": entry.sentence})
+        figures = {"name": entry.name, "examples": len(entry.ranking.examples), "floor": entry.floor}
+        entries.append(figures | {"in_overall": not entry.is_extra, "sentence": sentence(board, entry)})
     return {
         "version": JSON_VERSION,
         "runs": [_run_json(summary, named[summary]) for summary in summaries],
         "leaderboard": {"entries": entries, "rows": [_row_json(row) for row in board.rows]},
+        "skills": [asdict(profile) for profile in profiles_of(board)],
         "charts": [_chart_json(chart) for chart in charts_of(board)],
         "levels_to_train": [_advice_json(advice) for advice in advice_of(board)],
     }
 
 
 def _comparison_json(comparison: Comparison) -> dict[str, Any]:
-    changes = {pair: [change._asdict() for change in found] for pair, found in comparison.changes.items()}
-    described = {"data": comparison.data, "label": comparison.title, "notes": comparison.notes}
-    return described | _tables_json(comparison.tables) | {"flipped": comparison.flipped, "largest_changes": changes}
+    changes = {}
+    for pair, of_pair in comparison.changes.items():
+        changes[pair] = [change._asdict() for change in of_pair]
+    description = describe(comparison)
+    described: dict[str, Any] = {"data": description.data, "label": description.title, "notes": description.notes}
+    described["causes"] = [growth.as_json() for growth in growth_in(comparison)]
+    return described | _tables_json(description.tables) | {"flipped": comparison.flipped, "largest_changes": changes}
 
 
 def comparisons_json(comparisons: Sequence[Comparison]) -> dict[str, Any]:
     """All figures of `comparisons`, for `visgeo compare --json`."""
-    return {"version": JSON_VERSION, "comparisons": [_comparison_json(one) for one in comparisons]}
+    return {"version": JSON_VERSION, "comparisons": [_comparison_json(comparison) for comparison in comparisons]}

@@ -2,102 +2,176 @@
 
 import csv
 import io
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from visgeo.analysis.labels import labels
+from visgeo.analysis.leaderboard import Leaderboard, Row
+from visgeo.analysis.names import short_names
+from visgeo.analysis.summary import Summary
 from visgeo.errors import VisgeoError
-from visgeo.estimates import Estimate
 from visgeo.files import file_name_for, write_file
 from visgeo.report import escaping
 from visgeo.report.charts import charts_of
-from visgeo.report.figures import cell_text
-from visgeo.runs.labels import labels
-from visgeo.runs.leaderboard import Leaderboard, Row
-from visgeo.runs.summary import Summary
+from visgeo.report.figures import cell_text, cost_text
+from visgeo.report.notes import marks_beside
+from visgeo.stats.estimates import Estimate
 from visgeo.view import Figure
 
 _CAPTION = (
     "Mean reward with its 95% interval. The blind floor is what the best constant answer earns. "
-    "Overall is the mean of (reward - floor) / (1 - floor) over all entries."
+    "Overall is the mean of (reward - floor) / (1 - floor) over all entries. "
+    "For the rank, a rollout that failed or is missing counts as 0."
 )
+_COST = "cost in dollars"
+_LATEX_COLUMNS = 4  # of figures. More go into further blocks below, so that the table is never wider than the text.
+_LATEX_RANK_WIDTH, _LATEX_FIGURE_WIDTH = 0.06, 0.16  # as shares of the line
+_LONGEST_LABEL_IN_FILE_NAMES = 56
 
 
 def _marks(row: Row) -> list[str]:
-    return [f"{entry}: {mark}" for entry, score in row.scores.items() for mark in score.marks]
+    marks = []
+    for entry, score in row.scores.items():
+        for mark in marks_beside(score):
+            marks.append(f"{entry}: {mark}")
+    return marks
 
 
 def _rewards(board: Leaderboard, row: Row) -> list[Estimate | None]:
-    scores = (row.scores.get(entry.name) for entry in board.entries)
-    return [row.overall, *(score.standing.reward if score else None for score in scores)]
+    rewards = [row.overall]
+    for entry in board.entries:
+        score = row.scores.get(entry.name)
+        rewards.append(score.standing.reward if score else None)
+    return rewards
 
 
 def as_text(board: Leaderboard) -> tuple[list[str], list[list[str]]]:
     """The headings and rows of `board` as plain text, with the floor last."""
-    headings = ["rank", "model", "overall", *(entry.name for entry in board.entries)]
-    rows = [[cell_text(row.rank), row.label, *map(cell_text, _rewards(board, row))] for row in board.rows]
-    return headings, [*rows, ["", "blind floor", "0.000", *(cell_text(entry.floor) for entry in board.entries)]]
+    headings = ["rank", "model", "overall"]
+    floor_row = ["", "blind floor", "0.000"]
+    for entry in board.entries:
+        headings.append(entry.name)
+        floor_row.append(cell_text(entry.floor))
+    rows = []
+    for row in board.rows:
+        rows.append([cell_text(row.rank), row.label, *map(cell_text, _rewards(board, row))])
+    if board.has_costs:
+        headings.append(_COST)
+        floor_row.append(cost_text(None))
+        for row, cells in zip(board.rows, rows, strict=True):
+            cells.append(cost_text(row.cost).replace("$", "").replace(",", ""))
+    return headings, [*rows, floor_row]
 
 
 def _footnotes(board: Leaderboard, rows: list[list[str]]) -> list[str]:
     """Adds a number to each of the text `rows` that has marks, and returns the notes."""
     notes: list[str] = []
     for row, cells in zip(board.rows, rows, strict=False):
-        if marks := _marks(row):
+        marks = _marks(row)
+        if marks:
             notes.append(f"({len(notes) + 1}) {'; '.join(marks)}.")
             cells[1] += f" (note {len(notes)})"
+    if board.note_on_extras:
+        notes.append(board.note_on_extras)
     return notes
 
 
 def _markdown(board: Leaderboard) -> str:
     headings, rows = as_text(board)
-    notes = [escaping.markdown(note) for note in _footnotes(board, rows)]
-    return "\n".join([escaping.markdown_table(headings, rows), *(f"{line}\n" for line in (_CAPTION, *notes))])
+    notes = _footnotes(board, rows)
+    paragraphs = [escaping.markdown_table(headings, rows), f"{_CAPTION}\n"]
+    for note in notes:
+        paragraphs.append(f"{escaping.markdown(note)}\n")
+    return "\n".join(paragraphs)
+
+
+def _latex_figure(cell: str) -> str:
+    """The figure in `cell` as mathematics, with its interval below it in small print."""
+    if cell == "–":
+        return "--"
+    mean, _, interval = cell.partition(" ")
+    if not interval:
+        return f"${mean}$"
+    interval = interval.replace(", ", r",\allowbreak\,")
+    return rf"${mean}$\newline{{\scriptsize ${interval}$}}"
 
 
 def _latex_row(cells: Sequence[str]) -> str:
-    texts = [escaping.latex(cell.replace("–", "-")) for cell in cells[:2]]
-    for cell in cells[2:]:
-        mean, _, interval = cell.partition(" ")
-        interval = interval.replace(", ", r",\,")
-        texts.append("--" if cell == "–" else f"${mean}$" + (rf" {{\scriptsize ${interval}$}}" if interval else ""))
-    return " & ".join(texts) + r" \\"
+    texts = [escaping.latex_in_column(cell.replace("–", "-")) for cell in cells[:2]]
+    texts += map(_latex_figure, cells[2:])
+    return " & ".join(texts) + r" \tabularnewline"
 
 
-def _latex(board: Leaderboard) -> str:
-    headings, rows = as_text(board)
-    notes = _footnotes(board, rows)
-    span = rf"\multicolumn{{{len(headings)}}}{{p{{0.9\linewidth}}}}"
-    lines = [
-        r"% Needs \usepackage{booktabs}. " + _CAPTION,
-        rf"\begin{{tabular}}{{rl{'c' * (len(headings) - 2)}}}",
+def _latex_block(headings: Sequence[str], rows: Sequence[Sequence[str]], most_figures: int) -> list[str]:
+    """The lines of one `tabular`. Its columns are as wide as those of a block with `most_figures`."""
+    name_width = min(0.5, 0.99 - _LATEX_RANK_WIDTH - most_figures * _LATEX_FIGURE_WIDTH)
+    widths = [_LATEX_RANK_WIDTH, name_width, *[_LATEX_FIGURE_WIDTH] * (len(headings) - 2)]
+    columns = "".join(rf"p{{{width:.2f}\linewidth}}@{{}}" for width in widths)
+    return [
+        rf"\begin{{tabular}}{{@{{}}{columns}}}",
         r"\toprule",
-        " & ".join(map(escaping.latex, headings)) + r" \\",
+        " & ".join(map(escaping.latex_in_column, headings)) + r" \tabularnewline",
         r"\midrule",
         *map(_latex_row, rows[:-1]),
         r"\midrule",
         _latex_row(rows[-1]),
         r"\bottomrule",
-        *(rf"{span}{{\scriptsize {escaping.latex(note)}}} \\" for note in notes),
-        r"\end{tabular}",
+        r"\end{tabular}\par\smallskip",
     ]
+
+
+def _latex(board: Leaderboard) -> str:
+    headings, rows = as_text(board)
+    notes = _footnotes(board, rows)
+    figures = len(headings) - 2
+    per_block = math.ceil(figures / math.ceil(figures / _LATEX_COLUMNS))
+    lines = [
+        r"% Needs \usepackage{booktabs}. " + _CAPTION,
+        "% A page may break between blocks. In a box, they stay one above the other.",
+        r"\ifhmode\ifinner\vbox\fi\fi{\par\footnotesize\raggedright",
+    ]
+    for start in range(2, len(headings), per_block):
+        block = [cells[:2] + cells[start : start + per_block] for cells in (headings, *rows)]
+        lines += _latex_block(block[0], block[1:], per_block)
+    for note in notes:
+        lines.append(rf"{{\scriptsize {escaping.latex(note)}\par}}")
+    lines.append("}%")
     return "\n".join(lines) + "\n"
+
+
+def _csv_numbers(reward: Estimate | None) -> list[str]:
+    if not reward:
+        return ["", "", ""]
+    return [f"{reward.mean:.6f}", f"{reward.low:.6f}", f"{reward.high:.6f}"]
 
 
 def _csv(board: Leaderboard) -> str:
     names = ["overall", *(entry.name for entry in board.entries)]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    columns = [escaping.csv_cell(name + end) for name in names for end in ("", " low", " high")]
+    columns: list[str] = []
+    for name in names:
+        columns += map(escaping.csv_cell, (name, f"{name} low", f"{name} high"))
+    if board.has_costs:
+        columns.append(_COST)
     writer.writerow(["rank", "model", *columns, "notes"])
     for row in board.rows:
         numbers: list[Any] = []
         for reward in _rewards(board, row):
-            numbers += [f"{value:.6f}" for value in (reward.mean, reward.low, reward.high)] if reward else [""] * 3
+            numbers += _csv_numbers(reward)
+        if board.has_costs:
+            numbers.append("" if row.cost is None else f"{row.cost:.6f}")
         writer.writerow([row.rank, escaping.csv_cell(row.label), *numbers, escaping.csv_cell("; ".join(_marks(row)))])
     floors = [0.0, *(entry.floor for entry in board.entries)]
-    cells = [cell for floor in floors for cell in ("" if floor is None else f"{floor:.6f}", "", "")]
+    cells = []
+    for floor in floors:
+        mean = "" if floor is None else f"{floor:.6f}"
+        cells += [mean, "", ""]
+    if board.has_costs:
+        cells.append("")
     writer.writerow(["", "blind floor", *cells, ""])
     return text.getvalue()
 
@@ -116,11 +190,16 @@ def _plots(board: Leaderboard, summaries: Sequence[Summary]) -> Iterator[tuple[s
     yield "leaderboard", partial(plots.leaderboard_plot, board)
     for chart in charts_of(board):
         yield f"{chart.kind}-{chart.subject}", partial(plots.chart_plot, chart)
-    for summary, label in labels(summaries).items():
-        for figure in (block for block in summary.blocks if isinstance(block, Figure)):
-            for drawing in (one for one in figure.drawings if one.image):
-                name = f"{figure.title}-{label}-{drawing.caption}".lower().replace("'", "")
-                yield name, partial(plots.map_plot, figure, drawing, f"{label}: {drawing.caption}")
+    named = labels(summaries)
+    short = short_names(named.values(), _LONGEST_LABEL_IN_FILE_NAMES)
+    for summary, label in named.items():
+        for figure in summary.view_blocks:
+            if not isinstance(figure, Figure):
+                continue
+            for drawing in figure.drawings:
+                if drawing.image:
+                    name = f"{figure.title}-{short[label]}-{drawing.caption}".lower().replace("'", "")
+                    yield name, partial(plots.map_plot, figure, drawing, f"{label}: {drawing.caption}")
 
 
 def write_figures(board: Leaderboard, summaries: Sequence[Summary], folder: Path) -> int:
@@ -130,7 +209,8 @@ def write_figures(board: Leaderboard, summaries: Sequence[Summary], folder: Path
     taken: set[str] = set()
     for title, make in _plots(board, summaries):
         name = file_name_for(title)
-        name = f"{name}-{len(taken)}" if name.lower() in taken else name
+        if name.lower() in taken:
+            name = f"{name}-{len(taken)}"
         taken.add(name.lower())
         for suffix, content in zip(("svg", "png"), rendered(make, "svg", "png"), strict=True):
             write_file(folder / f"{name}.{suffix}", content)

@@ -1,9 +1,10 @@
 """Draws charts and maps with matplotlib, fit to print."""
 
 import io
+import math
 import textwrap
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -12,11 +13,13 @@ from matplotlib.figure import Figure as Plot
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from visgeo.analysis.leaderboard import Leaderboard, Score
+from visgeo.analysis.names import short_names
 from visgeo.errors import printable
-from visgeo.estimates import Estimate
 from visgeo.images import as_seen
 from visgeo.report.charts import Chart
-from visgeo.runs.leaderboard import Leaderboard
+from visgeo.report.notes import marks_beside
+from visgeo.stats.estimates import Estimate
 from visgeo.view import Drawing, Figure
 
 # Okabe and Ito's colours. Markers and dashes differ too, for print in grey.
@@ -25,7 +28,9 @@ _MARKERS = "os^Dv<>PXh"
 _DASHES = ("-", "--", "-.")
 _FLOOR_LINE: dict[str, Any] = {"color": "#666666", "linestyle": ":", "linewidth": 1.4}
 _DOTS_PER_INCH = 300
-_LONGEST_NAME = 44
+_LONGEST_NAME = 60
+_TICK_WIDTH, _LEGEND_WIDTH = 24, 60  # characters on a line
+_LETTER, _LINE = 0.075, 0.16  # inches
 _STYLE: Any = {
     "font.size": 9,
     "axes.spines.top": False,
@@ -35,10 +40,18 @@ _STYLE: Any = {
 }
 
 
-def _short(name: str) -> str:
-    """Checkpoints differ at the end of their names, so the middle goes."""
-    name = printable(name)
-    return name if len(name) <= _LONGEST_NAME else f"{name[:14]}…{name[15 - _LONGEST_NAME :]}"
+def _labels(names: Iterable[str], width: int) -> list[str]:
+    """`names` on lines of `width` characters. A very long one is shortened, and keeps what tells it from the others."""
+    texts = list(map(printable, names))
+    short = short_names(texts, _LONGEST_NAME)
+    return [textwrap.fill(short[text], width) for text in texts]
+
+
+def _room_for_ticks(labels: Sequence[str]) -> tuple[float, float]:
+    """The width and the height, in inches, that `labels` need along a y axis."""
+    widest = max(map(len, "\n".join(labels).split("\n")))
+    lines = 1 + max(label.count("\n") for label in labels)
+    return _LETTER * widest, len(labels) * (0.08 + _LINE * lines)
 
 
 def _title(text: str, width: int) -> str:
@@ -46,17 +59,53 @@ def _title(text: str, width: int) -> str:
 
 
 def _error_bars(rewards: Sequence[Estimate]) -> list[list[float]]:
-    below = [reward.mean - (reward.low or 0.0) for reward in rewards]
-    return [below, [(reward.high or 0.0) - reward.mean for reward in rewards]]
+    below, above = [], []
+    for reward in rewards:
+        below.append(reward.mean - (reward.low or 0.0))
+        above.append((reward.high or 0.0) - reward.mean)
+    return [below, above]
+
+
+def _set_ticks(axis: Any, ticks: Sequence[tuple[float, str]]) -> None:
+    positions, labels = [], []
+    for position, label in ticks:
+        positions.append(position)
+        labels.append(label)
+    axis.set_ticks(positions, labels)
+
+
+def _runs_plot(chart: Chart) -> Plot:
+    """Plots a row for each run, with no line between them, since they need not be of one training."""
+    labels = _labels(chart.x_names, _TICK_WIDTH)
+    plot = Plot((5.2, max(2.4, 1.1 + _room_for_ticks(labels)[1])), layout="constrained")
+    axes = plot.subplots()
+    (points,) = chart.series.values()
+    places, rewards = zip(*points, strict=True)
+    means = [reward.mean for reward in rewards]
+    axes.errorbar(means, places, xerr=_error_bars(rewards), fmt="o", color=_COLOURS[0], capsize=2)
+    caption = "Reward with 95% interval."
+    if chart.floor is not None:
+        axes.axvline(chart.floor, **_FLOOR_LINE)
+        caption += " Dotted: the blind floor."
+    axes.set(ylabel=chart.x_label, xlim=(-0.04, 1.04), ylim=(len(labels) - 0.5, -0.5))
+    axes.set_yticks(places, labels)
+    axes.grid(axis="y", color="#e4e4e4")
+    plot.suptitle(_title(chart.title, 60), fontsize=10)
+    plot.supxlabel(caption, fontsize=9)
+    return plot
 
 
 def chart_plot(chart: Chart) -> Plot:
-    names = len(chart.series) + 1
-    plot = Plot((5.2, 3.0 + 0.16 * names + 0.8 * bool(chart.x_names)), layout="constrained")
+    """Plots the rewards of each series of `chart` with their intervals, and the blind floor as a dotted line."""
+    if chart.x_names:
+        return _runs_plot(chart)
+    labels = _labels(chart.series, _LEGEND_WIDTH)
+    lines = 1 + len("\n".join(labels).split("\n"))
+    plot = Plot((5.2, 3.0 + 1.2 * _LINE * lines), layout="constrained")
     axes = plot.subplots()
-    handles: dict[str, Any] = {}
+    handles: list[Any] = []
     styles = zip(cycle(_COLOURS), cycle(_MARKERS), cycle(_DASHES))
-    for (name, points), (colour, marker, dash) in zip(chart.series.items(), styles, strict=False):
+    for points, (colour, marker, dash) in zip(chart.series.values(), styles, strict=False):
         xs, rewards = zip(*points, strict=True)
         look: dict[str, Any] = {
             "color": colour,
@@ -65,65 +114,69 @@ def chart_plot(chart: Chart) -> Plot:
             "markersize": 4.5,
         }
         means = [reward.mean for reward in rewards]
-        handles[name] = axes.errorbar(xs, means, _error_bars(rewards), capsize=2, elinewidth=0.8, **look)
+        handles.append(axes.errorbar(xs, means, _error_bars(rewards), capsize=2, elinewidth=0.8, **look))
     if chart.floor is not None:
-        handles["blind floor"] = axes.axhline(chart.floor, **_FLOOR_LINE)
+        handles.append(axes.axhline(chart.floor, **_FLOOR_LINE))
+        labels.append("blind floor")
     axes.set(xlabel=chart.x_label, ylabel="reward, with 95% interval", ylim=(-0.02, 1.02))
     axes.set_title(_title(chart.title, 60), fontsize=10)
     axes.grid(axis="y", color="#e4e4e4")
-    if chart.x_names:
-        axes.set_xticks(
-            range(len(chart.x_names)), [_short(name)[-24:] for name in chart.x_names], rotation=30, ha="right"
-        )
-    elif chart.kind == "tokens":
+    if chart.kind == "tokens":
         axes.set_xlim(0, 1.08 * max(points[0].x for points in chart.series.values()))
     else:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    columns = 1 if max(map(len, handles)) > 26 else 2
-    legend = plot.legend(
-        list(handles.values()), ["-"] * len(handles), loc="outside lower center", ncols=columns, frameon=False
-    )
-    for text, name in zip(legend.get_texts(), handles, strict=True):
-        text.set_text(_short(name))  # a legend would leave out a name that starts with an underscore
+    columns = 1 if max(map(len, labels)) > 26 else 2
+    legend = plot.legend(handles, ["-"] * len(handles), loc="outside lower center", ncols=columns, frameon=False)
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(label)  # a legend would leave out a name that starts with an underscore
     return plot
 
 
 def leaderboard_plot(board: Leaderboard) -> Plot:
+    """Plots a panel for each entry of `board`, with each model's reward and its interval on a row."""
     across = min(3, len(board.entries))
-    down = -(-len(board.entries) // across)
-    plot = Plot((1.8 + 2.0 * across, 0.3 + down * (0.9 + 0.24 * len(board.rows))), layout="constrained")
+    down = math.ceil(len(board.entries) / across)
+    labels = _labels([row.label for row in board.rows], _TICK_WIDTH)
+    width, height = _room_for_ticks(labels)
+    plot = Plot((max(1.8, width + 0.4) + 2.0 * across, 0.3 + down * (0.9 + height)), layout="constrained")
     panels = plot.subplots(down, across, sharey=True, squeeze=False).ravel()
     for axes, entry in zip(panels, board.entries, strict=False):
         for place, row in enumerate(board.rows):
             score = row.scores.get(entry.name)
-            if score and (reward := score.standing.reward):
-                face = "white" if score.marks else _COLOURS[0]
-                axes.errorbar(
-                    reward.mean, place, xerr=_error_bars([reward]), fmt="o", color=_COLOURS[0], mfc=face, capsize=2
-                )
+            if not score or not score.standing.reward:
+                continue
+            reward = score.standing.reward
+            face = "white" if marks_beside(score) else _COLOURS[0]
+            bars = _error_bars([reward])
+            axes.errorbar(reward.mean, place, xerr=bars, fmt="o", color=_COLOURS[0], mfc=face, capsize=2)
         if entry.floor is not None:
             axes.axvline(entry.floor, **_FLOOR_LINE)
         axes.set(xlim=(-0.04, 1.04), ylim=(len(board.rows) - 0.5, -0.5))
         axes.set_title(_title(entry.name, 26), fontsize=9)
-        axes.set_yticks(range(len(board.rows)), [_short(row.label) for row in board.rows])
+        axes.set_yticks(range(len(board.rows)), labels)
         axes.grid(axis="y", color="#e4e4e4")
     for axes in panels[len(board.entries) :]:
         axes.set_visible(False)
-    has_marks = any(score.marks for row in board.rows for score in row.scores.values())
-    caption = "Reward with 95% interval. Dotted: the blind floor." + " Hollow: marked in the table." * has_marks
+    scores: list[Score] = []
+    for row in board.rows:
+        scores += row.scores.values()
+    caption = "Reward with 95% interval. Dotted: the blind floor."
+    if any(map(marks_beside, scores)):
+        caption += " Hollow: marked in the table."
     plot.supxlabel(_title(caption, 30 + 30 * across), fontsize=9)
     return plot
 
 
 def map_plot(figure: Figure, drawing: Drawing, title: str) -> Plot:
+    """Plots one `drawing` of `figure` as a map, with its ticks, its legend and `title`."""
     assert drawing.image is not None
     width, height = drawing.size
     plot = Plot((6.5, 1.3 + 6 * min(height / width, 1.2)), layout="constrained")
     axes = plot.subplots()
     image = as_seen(drawing.image)
     axes.imshow(image, extent=(0, width, height, 0), interpolation="none")
-    axes.set_xticks([at for at, _ in drawing.x_ticks], [label for _, label in drawing.x_ticks])
-    axes.set_yticks([at for at, _ in drawing.y_ticks], [label for _, label in drawing.y_ticks])
+    _set_ticks(axes.xaxis, drawing.x_ticks)
+    _set_ticks(axes.yaxis, drawing.y_ticks)
     axes.spines[:].set_visible(True)
     axes.set_title(_title(title, 80), fontsize=10)
     legend = drawing.legend or figure.legend

@@ -5,14 +5,15 @@ from dataclasses import asdict
 from typing import Any
 from xml.etree import ElementTree
 
+from visgeo.analysis.gate import CANNOT_JUDGE, EXIT_STATUSES, PASSED, WORSE, EntryVerdict, Verdict
 from visgeo.errors import printable
 from visgeo.report import escaping, terminal
 from visgeo.report.figures import JSON_VERSION, cell_text, signed
-from visgeo.runs.gate import CANNOT_JUDGE, EXIT_STATUSES, PASSED, WORSE, EntryVerdict, Verdict
 
 _HEADINGS = ["entry", "reference", "now", "change [95%]", "p adjusted", "smallest drop caught", "verdict"]
 _LEGEND = (
-    "The smallest drop caught is the one that this suite would find four times in five. More examples make it smaller."
+    "The smallest drop caught is the one that this suite would find four times in five. More examples make it smaller. "
+    'It is "none" if there are too few examples to find any drop so often.'
 )
 
 
@@ -26,13 +27,17 @@ def _headline(verdict: Verdict) -> str:
 
 
 def _row(entry: EntryVerdict) -> list[str]:
-    caught = "none" if entry.change and entry.smallest_caught_drop is None else cell_text(entry.smallest_caught_drop)
+    caught = cell_text(entry.smallest_caught_drop)
+    if entry.change and entry.smallest_caught_drop is None:
+        caught = "none"
     figures = [cell_text(entry.before), cell_text(entry.now), signed(entry.change), cell_text(entry.p_adjusted)]
     return [entry.name, *figures, caught, entry.verdict]
 
 
 def _details(entry: EntryVerdict) -> list[str]:
-    details = [f"{entry.name}: {entry.reason}"] if entry.reason else []
+    details = []
+    if entry.reason:
+        details.append(f"{entry.name}: {entry.reason}")
     if entry.lost_most:
         losses = "; ".join(f"{loss.id} ({loss.before:.2f} to {loss.now:.2f})" for loss in entry.lost_most)
         details.append(f"{entry.name} lost most on: {losses}")
@@ -40,7 +45,10 @@ def _details(entry: EntryVerdict) -> list[str]:
 
 
 def _remarks(verdict: Verdict) -> list[str]:
-    return [*(line for entry in verdict.entries for line in _details(entry)), *verdict.notes]
+    remarks = []
+    for entry in verdict.entries:
+        remarks += _details(entry)
+    return remarks + verdict.notes
 
 
 def print_verdict(verdict: Verdict) -> None:
@@ -68,7 +76,8 @@ def as_junit(verdict: Verdict) -> bytes:
     """`verdict` as JUnit XML. An entry that is worse is a failure, and one that can't be judged is an error."""
     entries = verdict.entries or [EntryVerdict("gate", CANNOT_JUDGE, " ".join(verdict.notes))]
     tags = {WORSE: "failure", CANNOT_JUDGE: "error"}
-    counts = {f"{tag}s": str(sum(entry.verdict == kind for entry in entries)) for kind, tag in tags.items()}
+    kinds = [entry.verdict for entry in entries]
+    counts = {"failures": str(kinds.count(WORSE)), "errors": str(kinds.count(CANNOT_JUDGE))}
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", counts, name="visgeo gate", tests=str(len(entries)))
     for entry in entries:
@@ -82,8 +91,8 @@ def as_junit(verdict: Verdict) -> bytes:
 
 
 def as_json(verdict: Verdict) -> dict[str, Any]:
-    """`verdict` for `--json`."""
-    found = asdict(verdict)
-    for entry in found["entries"]:
+    """The figures of `verdict` and its exit status, for `visgeo gate --json`."""
+    document = asdict(verdict)
+    for entry in document["entries"]:
         entry["lost_most"] = [loss._asdict() for loss in entry["lost_most"]]
-    return {"version": JSON_VERSION, "exit_status": EXIT_STATUSES[verdict.verdict], **found}
+    return {"version": JSON_VERSION, "exit_status": EXIT_STATUSES[verdict.verdict], **document}

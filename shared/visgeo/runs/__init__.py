@@ -1,1 +1,1 @@
-"""Runs: the record, making and reading it, statistics, comparisons and the gate."""
+"""The stored record of a run: writing it, reading it and scoring it again."""

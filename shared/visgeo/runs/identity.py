@@ -30,6 +30,13 @@ def selection(provenance: Provenance) -> dict[str, Any]:
     return {name: arguments[name] for name in selecting} | {"subset": provenance.subset}
 
 
+def help_given(provenance: Provenance) -> dict[str, Any]:
+    """The arguments that help a model, such as its tools, as far as they are not at their defaults."""
+    arguments = effective_arguments(provenance)
+    defaults = find(provenance.environment).config.defaults(Role.HELPS)
+    return {name: arguments[name] for name, default in defaults.items() if arguments[name] != default}
+
+
 def scoring_identity(provenance: Provenance, score_options: Mapping[str, Any]) -> dict[str, Any]:
     """What runs must share for their rewards to mean the same."""
     defaults = find(provenance.environment).config.defaults(Role.REWARD)
@@ -37,9 +44,9 @@ def scoring_identity(provenance: Provenance, score_options: Mapping[str, Any]) -
     return {"scoring_version": provenance.scoring_version} | options
 
 
-def first_difference(one: Mapping[str, Any], other: Mapping[str, Any]) -> tuple[str, Any, Any] | None:
+def first_difference(first: Mapping[str, Any], second: Mapping[str, Any]) -> tuple[str, Any, Any] | None:
     """The first name whose values differ, with the two values."""
-    for name in {**one, **other}:
-        if one.get(name) != other.get(name):
-            return name, one.get(name), other.get(name)
+    for name in {**first, **second}:
+        if first.get(name) != second.get(name):
+            return name, first.get(name), second.get(name)
     return None

@@ -10,13 +10,13 @@ from typing import Any
 from visgeo.benchmark import find
 from visgeo.errors import VisgeoError, log, suggestion
 from visgeo.files import atomic_folder, write_file
+from visgeo.redaction import as_recorded, without_evident_keys
 from visgeo.rollouts import Rollout
 from visgeo.runs import floors
-from visgeo.runs.grading import graded
+from visgeo.runs.grading import checked_rollout, graded
 from visgeo.runs.readers.base import Line, Run, json_or_empty
 from visgeo.runs.readers.classic import ClassicRun
 from visgeo.runs.readers.traces import TracesRun
-from visgeo.runs.summary import usable
 from visgeo.runs.writing import writing
 
 
@@ -33,7 +33,7 @@ def _changed_lines(run: Run, changes: Mapping[str, Any]) -> Iterator[Line]:
     own_changes: dict[str, dict[str, Any]] = {}
     blinds = {}
     for line in run.lines():
-        rollout = usable(run, line.rollout)
+        rollout = checked_rollout(run, line.rollout)
         environment = rollout.provenance.environment
         if environment not in own_changes:
             own_changes[environment] = _own_changes(rollout, changes)
@@ -45,7 +45,8 @@ def _changed_lines(run: Run, changes: Mapping[str, Any]) -> Iterator[Line]:
             blinds[environment, provenance.revision] = floors.fitted_again(provenance)
         # Other scoring may have another best constant. If the data is gone, the saved one is the best known.
         blind = blinds[environment, provenance.revision]
-        blind = blind if blind.reply is not None else rollout.blind or blind
+        if blind.reply is None and rollout.blind:
+            blind = rollout.blind
         update = {"provenance": provenance, "score_options": rollout.score_options | own, "blind": blind}
         yield line._replace(rollout=rollout.model_copy(update=update))
 
@@ -53,7 +54,9 @@ def _changed_lines(run: Run, changes: Mapping[str, Any]) -> Iterator[Line]:
 def _updated_info(info: Any, rollout: Rollout) -> dict[str, Any]:
     results = rollout.model_dump(include={"score_options", "readable", "blind"})
     provenance = rollout.provenance.model_dump(include={"arguments", "scoring_version"})
-    return (json.loads(info) if isinstance(info, str) else info) | results | provenance
+    if isinstance(info, str):
+        info = json.loads(info)
+    return info | results | provenance
 
 
 def _metrics(rollout: Rollout) -> dict[str, float]:
@@ -90,10 +93,18 @@ def _write_as_verifiers(run: Run, changes: Mapping[str, Any], folder: Path) -> N
         for _, saved, before in _changed_lines(run, changes):
             rollout = graded(before)
             update(saved, before, rollout)
-            file.write(json.dumps(saved) + "\n")
-            for name, value in (rollout.scores if rollout.error is None else {"reward": 0.0}).items():
+            text = json.dumps(saved)
+            scores = rollout.scores
+            if rollout.error is not None:
+                text = without_evident_keys(text)
+                scores = {"reward": 0.0}
+            file.write(text + "\n")
+            for name, value in scores.items():
                 totals[name].append(value)
     settings = json_or_empty(run.folder / run.settings_file)
+    for name in settings.keys() & {"sampling", "sampling_args"}:
+        if isinstance(settings[name], dict):
+            settings[name] = as_recorded(settings[name])
     settings |= {"rescored_from": str(run.folder), "rescored_with": (run.settings.rescored_with or {}) | dict(changes)}
     if isinstance(run, ClassicRun):
         means = {name: fmean(values) for name, values in totals.items()}
@@ -121,9 +132,12 @@ def rescore(runs: list[Run], top: Path, changes: Mapping[str, Any], folder: Path
         if folder.resolve().is_relative_to(run.location.resolve()):
             raise VisgeoError(f"{folder} is inside the run, which stays untouched. Name a folder outside it.")
     with atomic_folder(folder) as partial:
-        for run, own_changes in zip(runs, _shares(runs, changes), strict=True):
-            target = partial / run.location.relative_to(top) if len(runs) > 1 else partial
-            target = target.with_suffix("") if run.location.is_file() and len(runs) > 1 else target
+        for run, own_changes in _shares(runs, changes).items():
+            target = partial
+            if len(runs) > 1:
+                target = partial / run.location.relative_to(top)
+                if run.location.is_file():
+                    target = target.with_suffix("")
             target.mkdir(parents=True, exist_ok=True)
             write = _write_as_verifiers if isinstance(run, ClassicRun | TracesRun) else _write_as_own
             write(run, own_changes, target)
@@ -131,15 +145,21 @@ def rescore(runs: list[Run], top: Path, changes: Mapping[str, Any], folder: Path
                 log.warning("%s", note)
 
 
-def _shares(runs: list[Run], changes: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Of several runs, each takes the changes that its environment knows. One that none knows is refused."""
-    known = []
+def _shares(runs: list[Run], changes: Mapping[str, Any]) -> dict[Run, dict[str, Any]]:
+    """The changes that each run's environment knows. One that none knows is refused, and a foreign run is skipped."""
+    known: dict[Run, set[str]] = {}
     for run in runs:
-        environments = {line.rollout.provenance.environment for line in run.lines()}
-        known.append({name for environment in environments for name in find(environment).config.SCORE_OPTIONS})
-        if not environments:
-            raise run.nothing_read()
-    allowed = sorted(set.union(*known))
+        for environment in {line.rollout.provenance.environment for line in run.lines()}:
+            known.setdefault(run, set()).update(find(environment).config.SCORE_OPTIONS)
+    if not known:
+        raise runs[0].nothing_read()
+    for run in runs:
+        if run not in known:
+            log.warning("Skipped: %s", run.nothing_read())
+    allowed = sorted(set.union(*known.values()))
     for name in changes.keys() - allowed:
         raise VisgeoError(f"{name!r} does not change how a saved reply is scored. {suggestion(name, allowed)}")
-    return [{name: value for name, value in changes.items() if name in names} for names in known]
+    shares = {}
+    for run, names in known.items():
+        shares[run] = {name: value for name, value in changes.items() if name in names}
+    return shares

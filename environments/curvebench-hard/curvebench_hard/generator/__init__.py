@@ -9,16 +9,14 @@ from PIL import Image
 
 from curvebench_hard.generator import freehand, mazes, outlines, pens
 from curvebench_hard.generator.canvas import SIDE, render
-from curvebench_hard.regions import find_regions
+from curvebench_hard.generator.proof import Proved, prove
 from visgeo.errors import VisgeoError
-from visgeo.images import as_seen
 from visgeo.looks import ORIGINAL
 from visgeo.sampling import seeded
-from visgeo.trees import Tree, same_rooted
+from visgeo.trees import Tree
 
 VERSION = 1
 PUBLISHED_SIZES = {"polygon": 199, "topographical": 100, "maze": 100, "counting": 57}
-PROVIDER_SHORT_SIDE = 768  # some providers scale pictures down to this
 
 LOOKS = {ORIGINAL: 1, "freehand": 2, "scanned": 1}  # each with its share of "mixed"
 SMALLEST_SIDES = (256, 384, 576, 768, 960)  # by level, the least `max_size` at which every picture can be drawn
@@ -29,6 +27,8 @@ _TREE_ATTEMPTS = 2000
 
 @dataclass(frozen=True)
 class Level:
+    """How many curves a picture has at one difficulty, and how deep they may nest."""
+
     fewest: int
     most: int
     max_depth: int
@@ -64,22 +64,15 @@ def _random_tree(rng: random.Random, category: str, difficulty: int) -> Tree:
         roll = rng.random()
         if roll < deepen and depths[-1] < level.max_depth:
             parent = node - 1
+        elif roll > 1 - outside:
+            parent = 0
         else:
-            parent = 0 if roll > 1 - outside else rng.choice(with_room)
+            parent = rng.choice(with_room)
         tree.append(parent)
         depths.append(depths[parent] + 1)
         if depths[node] < level.max_depth:
             with_room.append(node)
     return tree
-
-
-def shows(image: Image.Image, tree: Tree) -> bool:
-    """Whether the pixels give back `tree`, both as they are and as a provider may scale them."""
-    versions = [image]
-    if (scale := PROVIDER_SHORT_SIDE / min(image.size)) < 1:
-        size = round(image.width * scale), round(image.height * scale)
-        versions.insert(0, image.resize(size, Image.Resampling.BILINEAR))
-    return all(not found.faults and same_rooted(found.tree, tree) for found in map(find_regions, versions))
 
 
 def _original(rng: random.Random, key: Key, tree: Tree, attempt: int, side: int) -> Image.Image | None:
@@ -88,11 +81,13 @@ def _original(rng: random.Random, key: Key, tree: Tree, attempt: int, side: int)
         curves = mazes.lay_out(rng, tree, difficulty, attempt)
     else:
         curves = outlines.lay_out(rng, tree, category, attempt, side)
-    return None if curves is None else render(rng, curves, side)
+    if curves is None:
+        return None
+    return render(rng, curves, side)
 
 
-def _steadiness(attempt: int) -> float:
-    """Grows from 0 with each attempt, until a crowded picture passes its proof."""
+def steadiness_at(attempt: int) -> float:
+    """How steady the hand is. It grows from 0 with each attempt, until a crowded picture passes its proof."""
     return 1 - 0.8**attempt
 
 
@@ -104,12 +99,14 @@ def _freehand(rng: random.Random, key: Key, tree: Tree, attempt: int, side: int)
         curves = freehand.lay_out(rng, tree, category, attempt)
     if curves is None:
         return None
-    curves = freehand.wobbled(rng, curves, _steadiness(attempt))
+    curves = freehand.wobbled(rng, curves, steadiness_at(attempt))
     room = np.ptp(np.concatenate(curves), axis=0).max() / outlines.widest_extent(side)
-    return pens.render(rng, curves, side, room) if room <= 1 or category == "maze" else None
+    if room <= 1 or category == "maze":
+        return pens.render(rng, curves, side, room)
+    return None
 
 
-def draw(key: Key, tree: Tree | None = None, look: str = ORIGINAL, side: int = SIDE) -> Image.Image | bytes:
+def draw_proved(key: Key, tree: Tree | None = None, look: str = ORIGINAL, side: int = SIDE) -> Proved:
     """Draws a picture. One that does not give its tree back is drawn again with the next seed.
 
     Args:
@@ -117,20 +114,26 @@ def draw(key: Key, tree: Tree | None = None, look: str = ORIGINAL, side: int = S
         tree: What it shows; by default `choose_tree(key)`.
         look: One of `LOOKS`.
         side: The length of its longest side, in pixels.
-
-    Returns:
-        The picture or, for a scan, its JPEG.
     """
-    tree = choose_tree(key) if tree is None else tree
+    if tree is None:
+        tree = choose_tree(key)
+    look_in_seed = [] if look == ORIGINAL else [look]
     for attempt in range(_ATTEMPTS):
-        rng = seeded("picture", VERSION, *key, attempt, *([] if look == ORIGINAL else [look]))
+        rng = seeded("picture", VERSION, *key, attempt, *look_in_seed)
         is_by_hand = look == "freehand" or (look == "scanned" and rng.random() < 0.75)
-        image = (_freehand if is_by_hand else _original)(rng, key, tree, attempt, side)
+        draw_in_look = _freehand if is_by_hand else _original
+        image = draw_in_look(rng, key, tree, attempt, side)
         if image is None:
             continue
-        jpeg = pens.scan(rng, image, _steadiness(attempt)) if look == "scanned" else None
-        if shows(as_seen(jpeg) if jpeg else image, tree):
-            return jpeg or image
+        picture = pens.scan(rng, image, steadiness_at(attempt)) if look == "scanned" else image
+        proved = prove(picture, tree)
+        if proved is not None:
+            return proved
     if side < SIDE:
         raise VisgeoError(f"Its {len(tree) - 1} curves do not fit in {side} pixels. Raise max_size.")
     raise RuntimeError(f"No picture for {key} passed its proof. This is a bug in visgeo; please report it.")
+
+
+def draw(key: Key, tree: Tree | None = None, look: str = ORIGINAL, side: int = SIDE) -> Image.Image | bytes:
+    """Only the picture of `draw_proved` or, for a scan, its JPEG."""
+    return draw_proved(key, tree, look, side).picture

@@ -17,21 +17,26 @@ _SHARP_TURN = 0.9  # cosine; past it, two strokes leave a notch unless their joi
 
 
 def stroke_scale(side: int) -> float:
-    """Strokes thin with the picture, but more slowly, so that they stay closed."""
+    """The factor for stroke widths at `side` pixels. Strokes thin more slowly than the picture, to stay closed."""
     return max(0.42, side / SIDE) ** 0.9
 
 
 def render(rng: random.Random, curves: Curves, side: int = SIDE) -> Image.Image:
-    """`curves`, in any unit, scaled to fill a square picture of `side` pixels."""
+    """Draws `curves`, in any unit, scaled to fill a square picture of `side` pixels."""
     points = np.concatenate(curves)
     low, high = points.min(axis=0), points.max(axis=0)
     scale = (side - 2 * MARGIN * side / SIDE) / (high - low).max()
+    width = max(3, round(rng.choice((5, 7)) * stroke_scale(side)))
+    return stroked([(curve - (low + high) / 2) * scale + side / 2 for curve in curves], side, width)
+
+
+def stroked(curves: Curves, side: int, width: int) -> Image.Image:
+    """Draws `curves`, which are in pixels, on a square picture. The strokes' `width` is in half pixels."""
     canvas = Image.new("L", (side * _OVERSAMPLING,) * 2, 255)
     pen = ImageDraw.Draw(canvas)
-    width = max(3, round(rng.choice((5, 7)) * stroke_scale(side)))
     radius = width // 2
     for curve in curves:
-        path = np.rint(((curve - (low + high) / 2) * scale + side / 2) * _OVERSAMPLING)
+        path = np.rint(curve * _OVERSAMPLING)
         pen.line([*path.ravel().tolist(), *path[0].tolist()], fill=0, width=width)
         ahead = np.roll(path, -1, axis=0) - path
         ahead /= np.maximum(np.hypot(*ahead.T), 1)[:, None]
@@ -49,7 +54,7 @@ def rounded(curve: Curve, passes: int) -> Curve:
 
 
 def waves(rng: random.Random, points: NDArray[np.float64], wavelength: float) -> NDArray[np.float64]:
-    """Smooth noise in [-1, 1] at `points`."""
+    """Samples smooth random noise, in [-1, 1], at `points`."""
     total = np.zeros(len(points))
     for _ in range(4):
         angle, phase = rng.uniform(0, 2 * np.pi), rng.uniform(0, 2 * np.pi)

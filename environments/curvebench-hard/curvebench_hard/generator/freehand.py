@@ -17,7 +17,7 @@ _FEWEST_FOR_ROWS = 4
 
 
 def _roomy(hugging: Style, category: str, rng: random.Random, children: Curves, looseness: float) -> Curve:
-    """A convex outline that reaches out to some empty space on one side."""
+    """Encloses `children`, often in a convex outline that reaches out to some empty space on one side."""
     if rng.random() > 0.25 + 0.6 * looseness:
         return hugging.enclose(rng, children, looseness)
     points = np.concatenate(children)
@@ -43,7 +43,8 @@ def _rows(rng: random.Random, leaves: list[Family], looseness: float) -> Family:
     curves = []
     for at in range(len(leaves)):
         row, column = divmod(at, across)
-        curves.append(shape + pitch * [column + shift * (row % 2), row] + [rng.uniform(0, slack) for _ in range(2)])
+        jitter = [rng.uniform(0, slack), rng.uniform(0, slack)]
+        curves.append(shape + pitch * [column + shift * (row % 2), row] + jitter)
     return curves
 
 
@@ -57,35 +58,43 @@ def _arrange(
     # The block is placed as one family, inside an outline that is never drawn.
     outline = ring(shapely.multipoints(np.concatenate(block)).convex_hull)
     others = [family for family in families if len(family) > 1]
-    marked = [[outline, *block, outline[:0]], *others]
-    arranged = []
+    marked = [[outline, *block, outline[:0]], *others]  # the empty curve at its end tells the block from the others
+    arranged: list[Family] = []
     for family in outlines.pack(rng, marked, replace(style, turns=False), looseness, square):
-        arranged += [family] if len(family[-1]) else [[curve] for curve in family[1:-1]]
+        is_block = len(family[-1]) == 0
+        if is_block:
+            arranged += [[leaf] for leaf in family[1:-1]]
+        else:
+            arranged.append(family)
     return arranged
 
 
 def lay_out(rng: random.Random, tree: Tree, category: str, attempt: int) -> Curves:
-    """The curves of `tree`, in units of the narrowest gap."""
+    """Lays out the curves of `tree` as a person might, in units of the narrowest gap."""
     hugging = outlines.STYLES[category]
     style = replace(hugging, enclose=partial(_roomy, hugging, category), spacing=(0.0, hugging.spacing[1] + 1.5))
     in_rows = rng.random() < {"counting": 0.65, "polygon": 0.3}.get(category, 0)
     curves = outlines.nest(rng, tree, style, outlines.looseness_at(tree, 2 * attempt), partial(_arrange, in_rows))
-    return [rounded(curve, 1) for curve in curves] if category == "topographical" else curves
+    if category == "topographical":
+        return [rounded(curve, 1) for curve in curves]
+    return curves
 
 
 def wobbled(rng: random.Random, curves: Curves, steadiness: float) -> Curves:
-    """`curves` on a gently warped sheet. All bend together, so none comes to touch another."""
+    """Bends `curves` as on a gently warped sheet. All bend together, so none comes to touch another."""
     dense = [_densely(curve) for curve in curves]
     points = np.concatenate(dense)
     extent = np.ptp(points, axis=0).max()
     shakiness = rng.uniform(0.15, 1) * (1 - steadiness)
     for wavelength, slope in ((extent * rng.uniform(0.4, 1), 0.3), (rng.uniform(5, 12), 0.2), (2.5, 0.1)):
-        shift = np.column_stack([waves(rng, points, wavelength) for _ in range(2)])
+        shift = np.column_stack([waves(rng, points, wavelength), waves(rng, points, wavelength)])
         points = points + shift * shakiness * slope * wavelength / (2 * np.pi) * 1.6
-    points = points * [1, rng.choice((1, rng.uniform(1, 1.4)))][:: rng.choice((1, -1))]
+    stretch = [1, rng.choice((1, rng.uniform(1, 1.4)))]
+    axis_order = rng.choice((1, -1))
+    points = points * stretch[::axis_order]
     return np.split(points, np.cumsum([len(curve) for curve in dense])[:-1])
 
 
 def _densely(curve: Curve) -> Curve:
-    """With points along its straight sides too, and its corners kept."""
+    """Adds points along the straight sides of `curve`, and keeps its corners."""
     return shapely.get_coordinates(shapely.segmentize(shapely.LinearRing(curve), 0.5))[:-1]

@@ -22,7 +22,7 @@ _LARGEST_SIDE = 62
 
 
 class _NoRoom(Exception):
-    pass
+    """The lattice is too small for the tree."""
 
 
 def _largest_piece(mask: Mask) -> Mask:
@@ -52,6 +52,9 @@ class _Maze:
         # Lattice point (r, c) is cell (2r + 1, 2c + 1). The cells between points are the paths.
         self.cells = np.zeros((2 * side + 1, 2 * side + 1), dtype=bool)
 
+    def _need_of(self, nodes: list[int]) -> float:
+        return sum(self.needs[node] for node in nodes)
+
     def _lowest(self, area: Mask, share: float, tilt: float) -> Mask:
         """A connected `share` of `area` with a winding border; with `tilt`, at one end of its longer side."""
         points = np.argwhere(area).astype(float)
@@ -74,11 +77,12 @@ class _Maze:
             raise _NoRoom
         nodes = sorted(nodes, key=lambda node: -self.needs[node])
         first, second = nodes[::2], nodes[1::2]
-        share = sum(self.needs[node] for node in first) / sum(self.needs[node] for node in nodes)
+        share = self._need_of(first) / self._need_of(nodes)
         rest = _largest_piece(area & ~self._lowest(area, share, tilt=1))
         return self._divide(area & ~rest, first) + self._divide(rest, second)
 
     def fill_face(self, node: int, points: Mask) -> None:
+        """Lays a network for each child of `node` on the lattice `points` of its face."""
         if self.children[node]:
             for child, part in self._divide(_largest_piece(points), self.children[node]):
                 self._lay_network(child, part)
@@ -88,7 +92,7 @@ class _Maze:
             self._wander(points)
             return
         faces = _largest_piece(_all_four(points))
-        spare = 1.7 * sum(self.needs[child] for child in self.children[node]) / faces.sum()
+        spare = 1.7 * self._need_of(self.children[node]) / faces.sum()
         if spare < 1:
             faces = self._lowest(faces, max(spare, 0.7), tilt=0)
         for child, part in self._divide(faces, self.children[node]):
@@ -100,7 +104,7 @@ class _Maze:
 
     def _wander(self, points: Mask) -> None:
         """Starts a network that holds nothing with a path of its own, so that its neighbours can't smother it."""
-        allowed = [(2 * row + 1, 2 * column + 1) for row, column in np.argwhere(points).tolist()]
+        allowed = _cells_of(points)
         start = self.rng.choice(allowed)
         self.cells[start] = True
         self._grow([[start]], set(allowed) - {start}, steps=max(1, len(allowed) // 3))
@@ -111,7 +115,8 @@ class _Maze:
             for trail in trails:
                 row, column = trail[-1]
                 around = ((row - 2, column), (row + 2, column), (row, column - 2), (row, column + 2))
-                if ways := [point for point in around if point in free]:
+                ways = [point for point in around if point in free]
+                if ways:
                     point = self.rng.choice(ways)
                     free.remove(point)
                     self.cells[point] = self.cells[(row + point[0]) // 2, (column + point[1]) // 2] = True
@@ -122,11 +127,18 @@ class _Maze:
             trails = [trail for trail in trails if trail]
 
     def grow_dead_ends(self) -> None:
+        """Fills the rest of the lattice with dead ends, which leave the tree as it is."""
         taken = self.cells[1::2, 1::2]
-        used, free = ([(2 * r + 1, 2 * c + 1) for r, c in np.argwhere(m).tolist()] for m in (taken, ~taken))
+        used, free = _cells_of(taken), _cells_of(~taken)
         self.rng.shuffle(used)
         count = max(2, len(used) // 40)
-        self._grow([used[start::count] for start in range(min(count, len(used)))], set(free), len(free))
+        trails = [used[start::count] for start in range(min(count, len(used)))]
+        self._grow(trails, set(free), len(free))
+
+
+def _cells_of(points: Mask) -> list[tuple[int, int]]:
+    """The cell of each lattice point that is set in `points`."""
+    return [(2 * row + 1, 2 * column + 1) for row, column in np.argwhere(points).tolist()]
 
 
 def _all_four(mask: Mask) -> Mask:
@@ -147,13 +159,16 @@ def _borders(cells: Mask) -> Curves:
     curves = []
     while following:
         loop = [next(iter(following))]
-        while (point := following.pop(loop[-1])) != loop[0]:
+        point = following.pop(loop[0])
+        while point != loop[0]:
             loop.append(point)
+            point = following.pop(point)
         curves.append(np.array(loop, dtype=float))
     return curves
 
 
 def lay_out(rng: random.Random, tree: Tree, difficulty: int, attempt: int) -> Curves | None:
+    """Lays out the curves of `tree` as a maze, or gives None if this attempt's lattice has no room for them."""
     side = max(_LATTICE_SIDES[difficulty - 1] + rng.randint(0, 3), round(1.3 * math.sqrt(_needs(tree)[0])))
     maze = _Maze(rng, tree, min(side + attempt, _LARGEST_SIDE))
     try:
@@ -164,4 +179,6 @@ def lay_out(rng: random.Random, tree: Tree, difficulty: int, attempt: int) -> Cu
     curves = _borders(maze.cells)
     if len(curves) != len(tree) - 1:
         return None
-    return [rounded(curve, 2) for curve in curves] if rng.random() < 0.5 else curves
+    if rng.random() < 0.5:
+        return [rounded(curve, 2) for curve in curves]
+    return curves

@@ -26,7 +26,10 @@ Family = Curves  # a curve, then all that it holds
 
 @dataclass(frozen=True)
 class Style:
-    """`looseness` falls from 1 with each attempt, until a crowded tree fits."""
+    """How one category draws a curve that holds nothing, and a curve around others.
+
+    Both take a looseness, which falls from 1 with each attempt, until a crowded tree fits.
+    """
 
     leaf: Callable[[random.Random, float], Curve]
     enclose: Callable[[random.Random, Curves, float], Curve]
@@ -35,11 +38,13 @@ class Style:
 
 
 def ring(shape: shapely.Geometry) -> Curve:
+    """The outline of the largest part of `shape`, as an anticlockwise curve."""
     largest = max(shapely.get_parts(shape), key=lambda part: part.area)
     return shapely.get_coordinates(shapely.geometry.polygon.orient(largest).exterior)[:-1]
 
 
 def evenly(curve: Curve, step: float) -> Curve:
+    """Resamples `curve` at equal distances of about `step`, with at least 12 points."""
     closed = np.vstack([curve, curve[:1]])
     along = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(closed, axis=0).T))])
     stops = np.linspace(0, along[-1], max(12, int(along[-1] / step)), endpoint=False)
@@ -47,6 +52,7 @@ def evenly(curve: Curve, step: float) -> Curve:
 
 
 def turn_by(angle: float) -> Curve:
+    """The matrix that turns points by `angle` radians, as in `points @ matrix`."""
     return np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
 
 
@@ -58,8 +64,10 @@ def _joined(children: Curves) -> shapely.Geometry:
     """The children, with bridges that make them one piece."""
     centres = np.array([child.mean(axis=0) for child in children])
     pairs = zip(*minimum_spanning_tree(cdist(centres, centres)).nonzero(), strict=True)
-    bridges = [shapely.LineString(centres[[one, other]]).buffer(0.8, quad_segs=2) for one, other in pairs]
-    return shapely.union_all([*(shapely.Polygon(child).buffer(0) for child in children), *bridges])
+    pieces = [shapely.Polygon(child).buffer(0) for child in children]
+    for start, end in pairs:
+        pieces.append(shapely.LineString(centres[[start, end]]).buffer(0.8, quad_segs=2))
+    return shapely.union_all(pieces)
 
 
 def _circle(radius: float) -> Curve:
@@ -78,8 +86,10 @@ def _circle_around(rng: random.Random, children: Curves, looseness: float) -> Cu
 
 def _small_polygon(rng: random.Random, looseness: float) -> Curve:
     corners = rng.randint(3, 9)
-    angles = (np.arange(corners) + [rng.uniform(-0.25, 0.25) for _ in range(corners)]) * (2 * np.pi / corners)
-    radii = np.array([rng.uniform(0.45 if corners > 4 else 0.8, 1.15) for _ in range(corners)])
+    jitter = [rng.uniform(-0.25, 0.25) for _ in range(corners)]
+    angles = (np.arange(corners) + jitter) * (2 * np.pi / corners)
+    shortest_radius = 0.45 if corners > 4 else 0.8
+    radii = np.array([rng.uniform(shortest_radius, 1.15) for _ in range(corners)])
     return _star(angles, radii * (2.4 + looseness * rng.uniform(0.5, 4.0))) * [1, rng.uniform(0.75, 1.25)]
 
 
@@ -102,12 +112,17 @@ def _polygon_around(rng: random.Random, children: Curves, looseness: float) -> C
             height = looseness * rng.uniform(0.2, 0.5) * min(math.hypot(*side), 9)
             corners.append(start + side * rng.uniform(0.15, 0.85) + outward * height)
     spiked = shapely.Polygon(corners)
-    return np.array(corners) if spiked.is_valid and spiked.minimum_clearance > 0.8 else base
+    if spiked.is_valid and spiked.minimum_clearance > 0.8:
+        return np.array(corners)
+    return base
 
 
 def _peak(rng: random.Random, looseness: float) -> Curve:
     angles = np.linspace(0, 2 * np.pi, 40, endpoint=False)
-    lobes = sum(rng.uniform(0, 0.4 / k) * np.sin(k * angles + rng.uniform(0, 7)) for k in (2, 3, 4))
+    lobes = np.zeros(len(angles))
+    for frequency in (2, 3, 4):
+        amplitude, phase = rng.uniform(0, 0.4 / frequency), rng.uniform(0, 7)
+        lobes += amplitude * np.sin(frequency * angles + phase)
     return _star(angles, (1 + lobes) * (1.3 + looseness * rng.uniform(0, 2.2))) * [1, rng.uniform(1, 1.5)]
 
 
@@ -132,18 +147,23 @@ def _slide(placed: Curve, moving: Curve, gap: float) -> float:
     """How far along x `moving` must stand to clear `placed` by `gap`, coming in from the right."""
     reach = math.ceil(gap / 0.5)
     bottom = min(placed[:, 1].min(), moving[:, 1].min())
-    rows = [((points[:, 1] - bottom) / 0.5).astype(int) for points in (placed, moving)]
-    front = np.full(max(rows[0].max(), rows[1].max()) + 1, -1e9)
-    np.maximum.at(front, rows[0], placed[:, 0])
+    placed_rows = ((placed[:, 1] - bottom) / 0.5).astype(int)
+    moving_rows = ((moving[:, 1] - bottom) / 0.5).astype(int)
+    front = np.full(max(placed_rows.max(), moving_rows.max()) + 1, -1e9)
+    np.maximum.at(front, placed_rows, placed[:, 0])
     offsets = np.arange(-reach - 1, reach + 2)
     clearance = np.sqrt(np.maximum(gap**2 - (np.maximum(np.abs(offsets) - 1, 0) * 0.5) ** 2, 0))
     front = ndimage.grey_dilation(front, structure=clearance, mode="constant", cval=-1e9)
-    return float((front[rows[1]] - moving[:, 0]).max())
+    return float((front[moving_rows] - moving[:, 0]).max())
 
 
 def pack(rng: random.Random, families: list[Family], style: Style, looseness: float, square: bool) -> list[Family]:
     """Pushes each family against those before it, from the one of a few directions that keeps all compact."""
-    families = sorted(families, key=lambda family: -np.ptp(family[0], axis=0).sum() * rng.uniform(0.6, 1.4))
+
+    def roughly_largest_first(family: Family) -> float:
+        return -np.ptp(family[0], axis=0).sum() * rng.uniform(0.6, 1.4)
+
+    families = sorted(families, key=roughly_largest_first)
     packed = families[:1]
     placed = evenly(families[0][0], 0.45)
     for family in families[1:]:
@@ -162,7 +182,8 @@ def pack(rng: random.Random, families: list[Family], style: Style, looseness: fl
             shift = centre + distance * heading[0]
             moved = moving + shift
             extent = np.maximum(high, moved.max(axis=0)) - np.minimum(low, moved.min(axis=0))
-            options.append((extent.max() + 0.2 * distance if square else distance, spin, shift, moved))
+            cost = extent.max() + 0.2 * distance if square else distance
+            options.append((cost, spin, shift, moved))
         _, spin, shift, moved = min(options, key=lambda option: option[0])
         packed.append([(curve - own_centre) @ spin + shift for curve in family])
         placed = np.vstack([placed, moved])
@@ -170,32 +191,43 @@ def pack(rng: random.Random, families: list[Family], style: Style, looseness: fl
 
 
 def _squared(curves: Curves, rng: random.Random) -> Curves:
-    """Turned to a random pose, and stretched towards the picture's shape. Stretching only widens gaps."""
+    """Turns `curves` to a random pose, and stretches them towards a square. Stretching only widens gaps."""
     turns = [turn_by(rng.uniform(0, 2 * np.pi)) for _ in range(4)]
     points = np.concatenate(curves)
-    turn = min(turns, key=lambda turn: np.ptp(points @ turn, axis=0).max())
+
+    def longest_side(turn: Curve) -> float:
+        return np.ptp(points @ turn, axis=0).max()
+
+    turn = min(turns, key=longest_side)
     extent = np.ptp(points @ turn, axis=0)
-    return [curve @ turn * np.minimum(extent.max() / extent, 1.45) for curve in curves]
+    stretch = np.minimum(extent.max() / extent, 1.45)
+    return [curve @ turn * stretch for curve in curves]
 
 
 Arrange = Callable[[random.Random, list[Family], Style, float, bool], list[Family]]
 
 
 def looseness_at(tree: Tree, attempt: int) -> float:
+    """How much spare room the curves get, from 1 down. A larger tree and a later attempt get less."""
     return 0.88**attempt * min(1.0, 1.25 - len(tree) / 200)
 
 
 def nest(rng: random.Random, tree: Tree, style: Style, looseness: float, arrange: Arrange = pack) -> Curves:
-    """A curve for each node of `tree` but its root. `arrange` places the children of one node."""
+    """Makes a curve for each node of `tree` but its root. `arrange` places the children of one node."""
     children = children_of(tree)
     families: dict[int, Family] = {}
     for node in range(len(tree) - 1, -1, -1):
         if not children[node]:
             families[node] = [style.leaf(rng, looseness)]
             continue
-        packed = arrange(rng, [families.pop(child) for child in children[node]], style, looseness, node == 0)
-        around = [style.enclose(rng, [family[0] for family in packed], looseness)] if node else []
-        families[node] = around + [curve for family in packed for curve in family]
+        child_families = [families.pop(child) for child in children[node]]
+        packed = arrange(rng, child_families, style, looseness, node == 0)
+        families[node] = []
+        if node != 0:
+            child_outlines = [family[0] for family in packed]
+            families[node].append(style.enclose(rng, child_outlines, looseness))
+        for family in packed:
+            families[node].extend(family)
     return families[0]
 
 
@@ -205,9 +237,13 @@ def widest_extent(side: int) -> float:
 
 
 def lay_out(rng: random.Random, tree: Tree, category: str, attempt: int, side: int = SIDE) -> Curves | None:
+    """Lays out the curves of `tree` in the style of `category`, or gives None if they don't fit in `side` pixels."""
     style = STYLES[category]
     curves = nest(rng, tree, style, looseness_at(tree, attempt))
-    curves = _squared(curves, rng) if style.turns else curves
+    if style.turns:
+        curves = _squared(curves, rng)
     if np.ptp(np.concatenate(curves), axis=0).max() > widest_extent(side):
         return None
-    return [rounded(curve, 1) for curve in curves] if category == "topographical" else curves
+    if category == "topographical":
+        return [rounded(curve, 1) for curve in curves]
+    return curves

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -11,14 +11,15 @@ from typing import Any, NamedTuple
 from visgeo.errors import Problems, VisgeoError, brief
 from visgeo.files import fold
 from visgeo.images import IMAGE_SUFFIXES, Size
-from visgeo.inputs.folders import Folder
+from visgeo.inputs.folders import Folder, name_parts
 
 UNLABELLED = "the image has no labels, and is skipped."
 NO_IMAGE = "no image lies where this label file would have it, so it is skipped."
-NOT_AN_AREA = "a shape that has no area, such as a point or a line, is skipped."
 
 
 class WrittenBox(NamedTuple):
+    """A written box has its four numbers in the file's own convention, and says `where` in the file it stands."""
+
     numbers: tuple[float, ...]
     label: str
     ignore: bool
@@ -27,16 +28,24 @@ class WrittenBox(NamedTuple):
 
 @dataclass(slots=True)
 class Annotated:
+    """An annotated image holds its written boxes, and a `source` that gives its file or bytes when called."""
+
     id: str
     source: Callable[[], bytes | Path]
     where: str
     split: str | None = None
     stated_size: Size | None = None
     boxes: list[WrittenBox] = field(default_factory=list)
+    phrase: Any = None  # as a row writes it; the boxes are then just those that it names
+    image_id: str | None = None  # where `id` names one of the image's phrases
+    coco_id: str | None = None  # in its COCO file, by which a detector's results name it
+    categories: Mapping[str, Any] | None = None  # that file's names for its category ids
 
 
 @dataclass
 class Annotations:
+    """Annotations are what a reader makes of a dataset: its images, and what the files say about their boxes."""
+
     images: list[Annotated]
     conventions: Sequence[str]  # those that the files leave possible
     files: list[Path] = field(default_factory=list)  # the annotation files that were read
@@ -46,21 +55,23 @@ class Annotations:
 
 
 def number(value: Any) -> float:
-    """A finite number, also from text with a decimal comma."""
+    """Reads a finite number, also from text with a decimal comma, and raises VisgeoError for anything else."""
     try:
-        found = float(value.replace(",", ".").replace("−", "-") if isinstance(value, str) else value)
+        parsed = float(value.replace(",", ".").replace("−", "-") if isinstance(value, str) else value)
     except (TypeError, ValueError, OverflowError):
-        found = math.nan
-    if isinstance(value, bool) or not math.isfinite(found):
+        parsed = math.nan
+    if isinstance(value, bool) or not math.isfinite(parsed):
         raise VisgeoError(f"{brief(value)} is not a number. Fix the box.")
-    return found
+    return parsed
 
 
 def is_set(flag: Any) -> bool:
+    """Tells whether a flag such as `iscrowd` is on, in any of the ways that tools write it."""
     return str(flag).strip().lower() in ("1", "1.0", "true", "yes")
 
 
 def written_box(numbers: Any, label: Any, ignore: bool, where: str) -> WrittenBox:
+    """Makes a box from a file's values, and raises VisgeoError unless they are four numbers and a label."""
     if not isinstance(numbers, list | tuple) or len(numbers) != 4:
         raise VisgeoError(f"The box {brief(numbers)} is not four numbers. Fix or remove it.")
     if not isinstance(label, str | int) or not str(label).strip():
@@ -69,7 +80,7 @@ def written_box(numbers: Any, label: Any, ignore: bool, where: str) -> WrittenBo
 
 
 def stated_size(width: Any, height: Any) -> Size | None:
-    """Tools write 0, or nothing, where they did not look."""
+    """Returns the picture size that a file states, or None. Tools write 0, or nothing, where they did not look."""
     try:
         size = round(number(width)), round(number(height))
     except VisgeoError:
@@ -78,23 +89,11 @@ def stated_size(width: Any, height: Any) -> Size | None:
 
 
 def of_file(folder: Folder, image: Path, where: object, split: str | None = None) -> Annotated:
+    """Makes the entry, still without boxes, for the picture file `image`.
+
+    Its folder gives the split if none is passed.
+    """
     return Annotated(folder.id_of(image), lambda: image, str(where), split or folder.split(image))
-
-
-def hull_of_turned(corners: Sequence[float], degrees: Any) -> tuple[float, ...]:
-    """The upright box around one that is turned about its centre, as CVAT writes them."""
-    x1, y1, x2, y2 = corners
-    cos, sin = (abs(part(math.radians(number(degrees)))) for part in (math.cos, math.sin))
-    wider, taller = (((x2 - x1) * (cos - 1) + (y2 - y1) * sin) / 2, ((y2 - y1) * (cos - 1) + (x2 - x1) * sin) / 2)
-    return x1 - wider, y1 - taller, x2 + wider, y2 + taller
-
-
-def hull_of(points: Any) -> tuple[float, ...]:
-    """The corners of the upright box around `points`, which are pairs of x and y."""
-    if not isinstance(points, list) or not points or any(not isinstance(one, list) or len(one) != 2 for one in points):
-        raise VisgeoError(f"{brief(points)} is not a list of x and y pairs. Fix or remove the shape.")
-    xs, ys = ([number(point[axis]) for point in points] for axis in (0, 1))
-    return min(xs), min(ys), max(xs), max(ys)
 
 
 class ImagesByStem:
@@ -111,21 +110,31 @@ class ImagesByStem:
                 self._by_place[*_place(path.parent), name].append(path)
 
     def has(self, annotation: Path) -> bool:
+        """Tells whether any image has the same name as the file `annotation`."""
         return fold(annotation.stem) in self._by_stem
 
+    def named(self, name: str) -> list[Path]:
+        """Returns the images that have this `name`, with or without their suffix."""
+        return self._by_stem.get(fold(name), [])
+
     def at_its_place(self, annotation: Path) -> list[Path]:
-        """The images beside `annotation`, or where a parallel tree of images has them."""
+        """Returns the images of its name that lie beside `annotation`, or where a parallel tree of images has them."""
         return self._by_place.get((*_place(annotation.parent), fold(annotation.stem)), [])
 
-    def of(self, annotation: Path, stated_name: str = "") -> Path:
+    def of(self, annotation: Path, stated_path: str = "") -> Path:
+        """Returns the image of `annotation`. Among several of its name, the path that is written in the file helps."""
+        stated = name_parts(stated_path)
         candidates = self.at_its_place(annotation) or self._by_stem[fold(annotation.stem)]
-        candidates = [path for path in candidates if fold(path.name) == fold(stated_name)] or candidates
+        candidates = [path for path in candidates if fold(path.name) == fold(stated[-1])] or candidates
         steps = [annotation.parent.name, candidates[0].name]
+        if not any(fold(path.parent.name) == fold(annotation.parent.name) for path in candidates):
+            steps[:-1] = stated[:-1] or steps[:-1]
         if len({path.suffix.lower() for path in candidates}) > 1:
             steps[-1] = annotation.stem  # which favours none of them
         return self._folder.closest(candidates, steps, annotation.parent, self._folder.split(annotation))
 
     def warn_of_unlabelled(self, images: Iterable[Annotated], problems: Problems) -> None:
+        """Warns of each picture in the folder that is not among the annotated `images`."""
         labelled = {image.source() for image in images}
         for path in self.all:
             if path not in labelled:
@@ -134,6 +143,6 @@ class ImagesByStem:
 
 @lru_cache(maxsize=64)
 def _place(folder: Path) -> tuple[str, ...]:
-    """Parallel trees of images and annotations differ only in such a folder's name."""
+    """Returns the steps of `folder` without those in which parallel trees of images and annotations differ."""
     steps = map(fold, folder.absolute().parts)
     return tuple(step for step in steps if step not in ("images", "jpegimages", "labels", "annotations"))

@@ -11,6 +11,7 @@ from visgeo.inputs.tables import class_names, optional_cells, plain_name, requir
 
 
 def read(tables: Tables, problems: Problems) -> Annotations:
+    """Reads each row of each split as an image with its objects."""
     reader = ObjectReader()
     images = []
     published = True
@@ -32,14 +33,12 @@ def read(tables: Tables, problems: Problems) -> Annotations:
             if objects is None and not published:
                 problems.warn(table.where(row), UNLABELLED)
                 continue
-            with problems.within(split_named(split) or split or None), problems.at(where := table.where(row)):
+            where = table.where(row)
+            split_name = split_named(split) or split or None
+            with problems.within(split_name), problems.at(where):
                 source = partial(table.image, image_column, row)
                 name = f"{split}/{ids[row]}" if len(tables.splits) > 1 else str(ids[row])
                 boxes = reader.read(objects, where, names)
-                images.append(
-                    Annotated(
-                        name, source, where, split_named(split) or split or None, stated_size(width, height), boxes
-                    )
-                )
+                images.append(Annotated(name, source, where, split_name, stated_size(width, height), boxes))
     reader.warn_of_unnamed_labels(tables.origin.dataset, problems)
     return Annotations(images, ["xyxy_1000"] if published else reader.conventions, published_layout=published)

@@ -20,16 +20,18 @@ _key_among = lru_cache(maxsize=256)(column_named)
 
 
 def key_of(record: Mapping[str, Any], *names: str) -> str | None:
+    """Returns the key of `record` that goes by one of `names`, however it is spelled, or None."""
     return _key_among(tuple(record), *names)
 
 
 def value_of(record: Mapping[str, Any], *names: str) -> Any:
+    """Returns the value that `record` has under one of `names`, or None."""
     key = key_of(record, *names)
     return None if key is None else record[key]
 
 
-def _items(objects: Any) -> list[Any]:
-    """A list of objects, from that or from an object of lists, a wrapper, or JSON text of either."""
+def _items(objects: Any, default_label: str | None) -> list[Any]:
+    """Returns a list of objects, from that or from an object of lists, a wrapper, or JSON text of either."""
     if isinstance(objects, str):
         try:
             objects = json.loads(objects)
@@ -40,15 +42,18 @@ def _items(objects: Any) -> list[Any]:
         if boxes is None or (isinstance(boxes, list) and boxes and isinstance(boxes[0], dict)):
             if key_of(objects, *OBJECT_KEYS) is None:
                 raise VisgeoError(f'No objects are among its keys, {brief(list(objects))}. List them under "objects".')
-            return _items(value_of(objects, *OBJECT_KEYS))
+            return _items(value_of(objects, *OBJECT_KEYS), default_label)
         if not isinstance(boxes, list) or (boxes and not isinstance(boxes[0], list)):
             return [objects]
         labels = value_of(objects, *LABEL_KEYS) or []
+        if not labels and default_label is not None:
+            labels = [default_label] * len(boxes)
         if not isinstance(labels, list) or len(labels) != len(boxes):
             raise VisgeoError(f"{len(boxes)} boxes need a list of {len(boxes)} labels, not {brief(labels)}. Fix it.")
-        columns = {
-            key: values for key, values in objects.items() if isinstance(values, list) and len(values) == len(boxes)
-        }
+        columns = {}
+        for key, values in objects.items():
+            if isinstance(values, list) and len(values) == len(boxes):
+                columns[key] = values
         return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
     if not isinstance(objects, list):
         raise VisgeoError(
@@ -58,7 +63,7 @@ def _items(objects: Any) -> list[Any]:
 
 
 class ObjectReader:
-    """Also learns, from the keys that it meets, which box conventions remain possible."""
+    """An object reader turns records into boxes, and learns from their keys which box conventions remain possible."""
 
     def __init__(self) -> None:
         self._only_bbox_2d = True
@@ -66,16 +71,25 @@ class ObjectReader:
 
     @property
     def conventions(self) -> Sequence[str]:
+        """Lists the conventions that the keys so far allow. `bbox_2d` always means corners."""
         return [name for name in TRUTH_FORMATS if name.startswith("xyxy") or not self._only_bbox_2d]
 
-    def read(self, objects: Any, where: str, names: Sequence[str] = ()) -> list[WrittenBox]:
+    def read(
+        self, objects: Any, where: str, names: Sequence[str] = (), default_label: str | None = None
+    ) -> list[WrittenBox]:
+        """Returns the boxes of one record's `objects`. `names` translates labels that are class numbers.
+
+        A box with no label is an error, unless there is a `default_label`.
+        """
         boxes = []
-        for item in _items(objects):
+        for item in _items(objects, default_label):
             key = key_of(item, *_BOX_KEYS) if isinstance(item, dict) else None
             if key is None:
                 raise VisgeoError(f"{brief(item)} has no bbox_2d or bbox. Give it one, or remove it.")
             self._only_bbox_2d &= key.lower() == "bbox_2d"
             label = value_of(item, *LABEL_KEYS)
+            if label is None:
+                label = default_label
             if isinstance(label, int) and names:
                 if not 0 <= label < len(names):
                     raise VisgeoError(f"Class {label} has no name; there are {len(names)}. Fix the row.")
@@ -86,5 +100,6 @@ class ObjectReader:
         return boxes
 
     def warn_of_unnamed_labels(self, where: object, problems: Problems) -> None:
+        """Warns if any label that was read is a bare class number."""
         if self.has_unnamed_labels:
             problems.warn(where, "labels are numbers without names, which tell a model nothing. Write their names.")

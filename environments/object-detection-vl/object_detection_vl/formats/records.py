@@ -15,12 +15,12 @@ METADATA_TABLES = ("metadata.csv", "metadata.parquet")
 
 
 def is_file_name(key: str) -> bool:
-    """`datasets` takes `file_name`, and any key that ends so."""
+    """Tells whether `key` names the picture: `datasets` takes `file_name`, and any key that ends so."""
     return plain_name(key).endswith("filename")
 
 
 def _parsed(cell: str) -> Any:
-    """pandas writes a list or a dict as Python does."""
+    """Parses a cell that holds a list or a dict, as JSON or as Python, which is how pandas writes it."""
     if cell.lstrip()[:1] in ("[", "{"):
         for parse in (json.loads, ast.literal_eval):
             try:
@@ -40,12 +40,13 @@ def _csv_records(path: Path, problems: Problems) -> Iterator[tuple[str, Any]]:
 
 def _parquet_records(path: Path) -> Iterator[tuple[str, Any]]:
     table = ParquetTable([path], str(path))
-    for row, cells in enumerate(zip(*(table.column(name).to_pylist() for name in table.columns), strict=True)):
+    columns = [table.column(name).to_pylist() for name in table.columns]
+    for row, cells in enumerate(zip(*columns, strict=True)):
         yield table.where(row), dict(zip(table.columns, cells, strict=True))
 
 
 def records_of(path: Path, problems: Problems) -> Iterator[tuple[str, Any]]:
-    """Each record of `path` with its place. Lines that can't be read go to `problems`."""
+    """Yields each record of `path` with its place. Lines that can't be read go to `problems`."""
     if path.suffix.lower() == ".csv":
         yield from _csv_records(path, problems)
     elif path.suffix.lower() == ".parquet":

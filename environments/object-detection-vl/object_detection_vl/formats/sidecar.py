@@ -10,10 +10,12 @@ from visgeo.inputs.folders import Folder
 
 
 def files(folder: Folder, stems: ImagesByStem) -> list[Path]:
+    """Returns the JSON files of `folder` that have the name of an image."""
     return [path for path in folder.with_suffix({".json"}) if stems.has(path)]
 
 
 def read(paths: list[Path], folder: Folder, stems: ImagesByStem, problems: Problems) -> Annotations:
+    """Reads each JSON file as the objects of the image of its name, and warns of files that have no image."""
     reader = ObjectReader()
     images = []
     for path in paths:

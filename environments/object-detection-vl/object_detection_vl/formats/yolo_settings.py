@@ -16,12 +16,12 @@ SPLIT_KEYS = ("train", "val", "valid", "validation", "test")
 
 
 def names_classes(path: Path) -> bool:
-    """Whether `path` is a YAML file with class names."""
+    """Tells whether `path` is a YAML file with class names."""
     return path.suffix.lower() in YAML_SUFFIXES and bool(re.search(r"(?im)^\W*names\W*:", read_text(path)))
 
 
 def read_settings(path: Path) -> dict[str, Any]:
-    """Every value stays text, so that a class named `no` is not False."""
+    """Reads a data.yaml, with its keys folded. Every value stays text, so that a class named `no` is not False."""
     text = read_text(path)
     try:
         try:
@@ -33,24 +33,41 @@ def read_settings(path: Path) -> dict[str, Any]:
         raise VisgeoError(
             f"{path}:{line}: not valid YAML ({getattr(error, 'problem', first_line(error))}). Fix it."
         ) from None
-    return {fold(str(key)): value for key, value in document.items()} if isinstance(document, dict) else {}
+    if not isinstance(document, dict):
+        return {}
+    return {fold(str(key)): value for key, value in document.items()}
 
 
 def entries_of(settings: dict[str, Any]) -> list[tuple[str | None, str]]:
-    """Each folder or list of images that `settings` name, with its split."""
+    """Returns each folder or list of images that `settings` name, with its split."""
     entries = []
     for key in SPLIT_KEYS:
-        values = settings[key] if isinstance(settings.get(key), list) else [settings.get(key)]
-        entries += [(split_named(key), str(value)) for value in values if value]
+        values = settings.get(key)
+        if not isinstance(values, list):
+            values = [values]
+        for value in filter(None, values):
+            entries.append((split_named(key), str(value)))
     return entries
 
 
+def _settings_file(source: Path) -> Path | None:
+    """Returns the YAML file with class names that `source` is or holds. One that is named "data" comes first."""
+    candidates = [source]
+    if source.is_dir():
+        candidates = sorted(source.iterdir(), key=lambda path: fold(path.stem) != "data")
+    for path in candidates:
+        if path.is_file() and names_classes(path):
+            return path
+    return None
+
+
 def root_elsewhere(source: Path, images_dir: Path | None) -> tuple[Path, Path] | None:
-    """The YAML file of `source` and the folder in its `path:`, if the data lies there, outside the file's folder."""
-    candidates = sorted(source.iterdir(), key=lambda path: fold(path.stem) != "data") if source.is_dir() else [source]
-    file = next((path for path in candidates if path.is_file() and names_classes(path)), None)
-    settings = read_settings(file) if file else {}
-    if file is None or not isinstance(settings.get("path"), str):
+    """Returns the YAML file of `source` and the folder in its `path:`, if the data lies outside the file's folder."""
+    file = _settings_file(source)
+    if file is None:
+        return None
+    settings = read_settings(file)
+    if not isinstance(settings.get("path"), str):
         return None
     home = file.absolute().parent.resolve()
     root = (home / settings["path"].replace("\\", "/").replace("\0", "")).resolve()
@@ -65,21 +82,28 @@ def root_elsewhere(source: Path, images_dir: Path | None) -> tuple[Path, Path] |
     return file, root
 
 
+def _images_in_list(steps: list[str], folder: Folder, problems: Problems) -> list[Path]:
+    """Returns the images in the text file that the path `steps` lead to, which names one on each line."""
+    lists = folder.named(steps[-1])
+    if not lists:
+        return []
+    path = folder.closest(lists, steps, folder.root, None)
+    images = []
+    for number, line in enumerate(read_text(path).split("\n"), start=1):
+        if line.strip():
+            with problems.at(f"{path}:{number}"):
+                images.append(folder.find(line, path.parent))
+    return images
+
+
 def _listed(value: str, folder: Folder, images: list[Path], problems: Problems) -> list[Path]:
-    """The images that a `train`, `val` or `test` entry means. Its leading folders are often stale."""
+    """Returns the images that a `train`, `val` or `test` entry means. Its leading folders are often stale."""
     steps = [fold(step) for step in name_parts(value)]
     if steps[-1].endswith(".txt"):
-        found = []
-        lists = folder.named(steps[-1])
-        for path in [folder.closest(lists, steps, folder.root, None)] if lists else []:
-            for number, line in enumerate(read_text(path).split("\n"), start=1):
-                if line.strip():
-                    with problems.at(f"{path}:{number}"):
-                        found.append(folder.find(line, path.parent))
-        return found
-    parents = {
-        parent: [fold(step) for step in folder.parts(parent / "_")[:-1]] for parent in {one.parent for one in images}
-    }
+        return _images_in_list(steps, folder, problems)
+    parents = {}
+    for parent in {image.parent for image in images}:
+        parents[parent] = [fold(step) for step in folder.parts(parent / "_")[:-1]]
     for start in range(len(steps)):
         inside = {parent for parent, own in parents.items() if own[: len(steps) - start] == steps[start:]}
         if inside:
@@ -90,7 +114,7 @@ def _listed(value: str, folder: Folder, images: list[Path], problems: Problems) 
 def listed_splits(
     settings: dict[str, Any], folder: Folder, images: list[Path], problems: Problems
 ) -> dict[Path, set[str | None]]:
-    """The splits in which `settings` list each of `images`."""
+    """Returns the splits in which `settings` list each of `images`."""
     splits = defaultdict(set)
     for split, value in entries_of(settings):
         with problems.within(split), problems.at():

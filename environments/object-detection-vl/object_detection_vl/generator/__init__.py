@@ -16,15 +16,15 @@ EVAL_SIZE = 200
 
 
 def plan(seed: int, subset: str, difficulty: int, index: int) -> Scene:
+    """Plans the scene of the original look that these arguments stand for. The same arguments give the same scene."""
     return plan_scene(seeded("elevation", VERSION, seed, subset, difficulty, index), difficulty)
 
 
 def truth_of(scene: Scene | Sheet, labels: Collection[str]) -> list[dict[str, Any]]:
-    return [
-        {
-            "bbox_2d": [round(edge * GRID / side, 2) for edge, side in zip(part.box, scene.size * 2, strict=True)],
-            "label": part.kind,
-        }
-        for part in scene.parts
-        if part.kind in labels
-    ]
+    """Lists the parts of `scene` that have one of `labels`, with their boxes on the grid."""
+    objects = []
+    for part in scene.parts:
+        if part.kind in labels:
+            box = [round(edge * GRID / side, 2) for edge, side in zip(part.box, scene.size * 2, strict=True)]
+            objects.append({"bbox_2d": box, "label": part.kind})
+    return objects

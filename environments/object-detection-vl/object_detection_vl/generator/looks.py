@@ -12,9 +12,9 @@ from object_detection_vl.generator.scene import Scene
 from object_detection_vl.generator.sheets import painting, plain, technical
 from object_detection_vl.generator.sheets.sheet import LONGEST_SIDE, SMALLEST_OBJECT, Sheet
 from visgeo.images import Size, as_seen
+from visgeo.images.scanning import random_paper, scanned
 from visgeo.looks import ORIGINAL
 from visgeo.sampling import seeded
-from visgeo.scanning import random_paper, scanned
 
 # Each look's share of "mixed". Architects' drawings vary most, so they get most.
 SHARES = {ORIGINAL: 2, "plain": 7, "technical": 9, "scanned": 2}
@@ -26,13 +26,15 @@ _LARGEST_SCAN = 720
 
 @dataclass(frozen=True)
 class Elevation:
+    """An elevation is a planned picture of buildings, which is painted only when `paint` is called."""
+
     scene: Scene | Sheet
     size: Size  # of the picture that `paint` returns
     paint: Callable[[], Image.Image]
 
 
 def smallest_size(difficulty: int) -> int:
-    """The shortest that a picture's longest side may be at a level, in every look but the original."""
+    """Returns the least that a picture's longest side may be at a level, in every look but the original."""
     return round(FEWEST_PIXELS / SMALLEST_OBJECT[difficulty - 1])
 
 
@@ -49,7 +51,7 @@ def _scan(sheet: Sheet, size: Size, seed: float) -> Image.Image:
 
 
 def elevation(seed: int, subset: str, difficulty: int, index: int, look: str) -> Elevation:
-    """The elevation that these arguments stand for."""
+    """Plans the elevation that these arguments stand for. The same arguments give the same picture."""
     if look == ORIGINAL:
         scene = generator.plan(seed, subset, difficulty, index)
         return Elevation(scene, generator.SIZE, partial(generator.paint, scene))
@@ -57,7 +59,8 @@ def elevation(seed: int, subset: str, difficulty: int, index: int, look: str) ->
     if look != "scanned":
         sheet = _PLANNERS[look](rng, difficulty)
         return Elevation(sheet, sheet.size, partial(painting.paint, sheet))
-    sheet = rng.choices(list(_PLANNERS.values()), (1, 4))[0](rng, difficulty)
+    (planner,) = rng.choices(list(_PLANNERS.values()), (1, 4))
+    sheet = planner(rng, difficulty)
     scale = rng.uniform(max(352, smallest_size(difficulty) + 48), _LARGEST_SCAN) / LONGEST_SIDE
     size = round(sheet.size[0] * scale), round(sheet.size[1] * scale)
     return Elevation(sheet, size, partial(_scan, sheet, size, rng.random()))

@@ -21,12 +21,12 @@ def _inset(box: Box, by: int) -> Box:
 
 
 def _steps(low: float, high: float, count: int) -> list[int]:
-    """The lines that divide a length into `count` parts."""
+    """Returns the lines that divide a length into `count` parts."""
     return [round(low + (high - low) * step / count) for step in range(1, count)]
 
 
 class _Painter:
-    """Has a method for each kind of part."""
+    """A painter draws one scene. It has a method for each kind of part, which `paint` looks up by name."""
 
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
@@ -70,15 +70,20 @@ class _Painter:
         self._shape(part.box, part.colour)
         left, top, right, bottom = _inset(part.box, self.scene.stroke)
         shade = "#" + "".join(f"{round(value * 0.84):02x}" for value in ImageColor.getrgb(self._fill(part.colour)))
-        for course, y in enumerate(range(top + 14, bottom, 14) if part.style else ()):
+        if not part.style:
+            return
+        for course, y in enumerate(range(top + 14, bottom, 14)):
             self.pen.line((left, y, right - 1, y), shade, 2)
-            for x in range(left + 10 + course % 2 * 18, right - 2, 36) if part.style == "brick" else ():
-                self.pen.line((x, y - 13, x, y), shade, 2)
+            if part.style == "brick":
+                for x in range(left + 10 + course % 2 * 18, right - 2, 36):
+                    self.pen.line((x, y - 13, x, y), shade, 2)
 
     def roof(self, part: Part) -> None:
         left, top, right, bottom = part.box
         half = [(x * (right - left - 3), bottom - 1 - y * (bottom - top)) for x, y in _ROOF_LINES[part.style]]
-        self._outline([(left + 1 + x, y) for x, y in half] + [(right - 2 - x, y) for x, y in half[::-1]], part.colour)
+        left_half = [(left + 1 + x, y) for x, y in half]
+        right_half = [(right - 2 - x, y) for x, y in reversed(half)]
+        self._outline(left_half + right_half, part.colour)
 
     def window(self, part: Part) -> None:
         left, top, right, bottom = part.box
@@ -98,7 +103,8 @@ class _Painter:
         left, top, right, bottom = part.box
         width, height = right - left, bottom - top
         self._shape(part.box, part.colour, part.style)
-        for start, end in ((0.3 if part.style == "arched" else 0.12, 0.5), (0.62, 0.88)):
+        upper_panel_start = 0.3 if part.style == "arched" else 0.12
+        for start, end in ((upper_panel_start, 0.5), (0.62, 0.88)):
             panel = (left + width // 4, top + round(start * height), right - width // 4, top + round(end * height))
             self._shape(panel, part.colour, stroke=2)
         x, y = right - width // 7 - 2, top + round(0.56 * height)
@@ -169,6 +175,7 @@ class _Painter:
 
 
 def paint(scene: Scene) -> Image.Image:
+    """Paints the parts of `scene` from back to front, and returns the picture."""
     painter = _Painter(scene)
     for part in scene.parts:
         getattr(painter, part.kind.replace(" ", "_"))(part)

@@ -19,6 +19,8 @@ _GLASSES = ("#a9d3ec", "#cde6f2", "#7fa9c6", "#f3e7b0", "#5f7f99")
 
 
 class Part(NamedTuple):
+    """A part is one thing to paint, such as a wall or a window. Its `kind` is also its label in the truth."""
+
     kind: str
     box: Box
     colour: str = "#ffffff"
@@ -28,6 +30,8 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Scene:
+    """A scene is the plan of one picture in the original look."""
+
     parts: list[Part]  # from back to front
     in_colour: bool
     stroke: int
@@ -36,6 +40,8 @@ class Scene:
 
 @dataclass(frozen=True)
 class Level:
+    """A level gives the lowest and highest counts and sizes of one difficulty, and how much clutter it has."""
+
     buildings: tuple[int, int]
     storeys: tuple[int, int]
     bays: tuple[int, int]
@@ -71,6 +77,7 @@ class _Building:
         return self.rng.random() < chance * self.level.clutter
 
     def plan(self) -> list[Part]:
+        """Returns the parts of this building, from back to front."""
         rng = self.rng
         texture = rng.choice(("brick", "siding")) if self._cluttered(0.6) else ""
         self.parts.append(
@@ -130,13 +137,8 @@ class _Building:
                     self.parts.append(Part("garage door", box, rng.choice(("#d5d7d9", "#b08d62"))))
                 else:
                     box = _centred(x, level - self.storey * 0.3, width, height)
-                    self._window(
-                        Part("window", box, self.glass, own_shape, panes),
-                        sills,
-                        shutters,
-                        floor == balcony_floor,
-                        level,
-                    )
+                    window = Part("window", box, self.glass, own_shape, panes)
+                    self._window(window, sills, shutters, floor == balcony_floor, level)
 
     def _window(self, window: Part, sill: bool, shutters: bool, balcony: bool, floor_level: int) -> None:
         left, top, right, bottom = window.box
@@ -154,23 +156,17 @@ class _Building:
 
     def _door(self, x: float) -> None:
         rng = self.rng
-        box = _centred(
-            x, self.ground - _THRESHOLD, min(self.bay * 0.6, self.storey * rng.uniform(0.38, 0.5)), self.storey * 0.76
-        )
+        width = min(self.bay * 0.6, self.storey * rng.uniform(0.38, 0.5))
+        box = _centred(x, self.ground - _THRESHOLD, width, self.storey * 0.76)
         self.parts.append(Part("door", box, self.wood, rng.choice(("square", "square", "arched"))))
         if self._cluttered(0.7):
-            self.parts.append(
-                Part(
-                    "awning",
-                    (box[0] - 10, box[1] - round(self.storey * 0.13), box[2] + 10, box[1] - 2),
-                    rng.choice(_ROOFS),
-                )
-            )
+            awning = box[0] - 10, box[1] - round(self.storey * 0.13), box[2] + 10, box[1] - 2
+            self.parts.append(Part("awning", awning, rng.choice(_ROOFS)))
         if self._cluttered(0.7):
             self.parts.append(Part("lamp", _centred(box[2] + 14, box[1] + self.storey * 0.24, 13, 19), "#f6d96b"))
 
     def _decoy(self, x: float, floor_level: int) -> None:
-        """Something of a window's size where a window could be."""
+        """May put something of a window's size where a window could be."""
         if self.rng.random() < 0.25 + 0.6 * self.level.clutter and (self.blank or self.level.clutter):
             kind = self.rng.choice(("vent", "sign", "clock"))
             side = min(self.bay * 0.55, self.storey * self.rng.uniform(0.3, 0.42))
@@ -192,6 +188,7 @@ def _surroundings(rng: random.Random, level: Level, left: int, right: int, groun
 
 
 def plan_scene(rng: random.Random, difficulty: int) -> Scene:
+    """Plans a row of buildings with its sky, ground and trees, at a `difficulty` from 1 to 5."""
     level = _LEVELS[difficulty - 1]
     blank = rng.random() < _BLANK_SHARE
     ground = HEIGHT - rng.randint(14, 44)
@@ -204,4 +201,6 @@ def plan_scene(rng: random.Random, difficulty: int) -> Scene:
     parts.append(Part("ledge", (-10, ground - 2, WIDTH + 10, HEIGHT + 10), rng.choice(("#b8b5ad", "#9db58a"))))
     for left, right in pairwise(edges):
         parts += _Building(rng, level, left - 1, right + 1, ground, blank).plan()
-    return Scene(parts, in_colour=rng.random() < 0.55, stroke=rng.choice((3, 3, 4)) if difficulty < 5 else 3)
+    in_colour = rng.random() < 0.55
+    stroke = rng.choice((3, 3, 4)) if difficulty < 5 else 3
+    return Scene(parts, in_colour, stroke)

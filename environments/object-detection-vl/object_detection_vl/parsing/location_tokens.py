@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from object_detection_vl.frames import GRID
-from object_detection_vl.parsing.found import Box
 from object_detection_vl.parsing.names import REACH, first_name, last_name
+from object_detection_vl.parsing.raw_detections import Box
 
 
 class Syntax(NamedTuple):
+    """A syntax describes how one family of models writes a box as location tokens."""
+
     token: str  # a pattern
     steps: int  # across the image
     y_first: bool
@@ -35,7 +37,7 @@ def _box(steps: list[str], syntax: Syntax) -> Box:
 
 
 def read(text: str) -> Iterator[tuple[Box, str | None]]:
-    """Each box of `text` on the grid, with the label beside it."""
+    """Yields each box of `text` on the grid, with the label beside it."""
     for syntax, pattern in _RUNS:
         end = 0
         for run in pattern.finditer(text):

@@ -22,17 +22,20 @@ _AFTER_NAME = re.compile(
 def _name_in(clause: str) -> str | None:
     clause = clause.strip(_DECORATION)
     lead = _BEFORE_NAME.match(clause)
-    name = _AFTER_NAME.sub("", clause[lead.end() if lead else 0 :], count=1).strip(_DECORATION)
-    name = name if "(" in name else name.strip(")")
+    if lead:
+        clause = clause[lead.end() :]
+    name = _AFTER_NAME.sub("", clause, count=1).strip(_DECORATION)
+    if "(" not in name:
+        name = name.strip(")")
     return name if any(map(str.isalpha, name)) else None
 
 
 def last_name(text: str) -> str | None:
-    """The label in the last clause of `text`, which stands before a box."""
+    """Returns the label in the last clause of `text`, which stands before a box."""
     line = without_special_tokens(text).rstrip(_DECORATION + "\n").rpartition("\n")[2]
     return _name_in(_CLAUSE_END.split(line)[-1])
 
 
 def first_name(text: str) -> str | None:
-    """The label in the first clause of `text`, which follows a box."""
+    """Returns the label in the first clause of `text`, which follows a box."""
     return _name_in(_CLAUSE_END.split(without_special_tokens(text).strip(_DECORATION + "\n"))[0])

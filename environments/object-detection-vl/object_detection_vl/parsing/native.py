@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from object_detection_vl.parsing.found import Box
 from object_detection_vl.parsing.names import REACH, first_name, last_name
+from object_detection_vl.parsing.raw_detections import Box
 from visgeo.answers import MAX_ITEMS, OverLimit
 
 
 class Syntax(NamedTuple):
-    """The tokens that open and close boxes, and those around their label if it has any."""
+    """A syntax names the tokens that open and close a model's boxes, and those around their label if it has any."""
 
     box: tuple[str, str]
     label: tuple[str, str] | None = None
@@ -48,7 +48,7 @@ _REFERENCE = re.compile(rf"(?:{_any_of(_LABEL_TOKENS, 0)})([^<]*+)(?:{_any_of(_L
 
 
 class Marked(NamedTuple):
-    """Boxes between an opening and a closing token, each with any label that stands between those too."""
+    """A marked span holds the boxes between an opening and a closing token, each with any label inside the span."""
 
     start: int
     end: int
@@ -59,25 +59,31 @@ class Marked(NamedTuple):
 def _boxes(content: str) -> list[tuple[Box, str | None]]:
     boxes: list[tuple[Box, str | None]] = []
     end, label = 0, None
-    for found in _BOX.finditer(content):
-        label = last_name(content[max(end, found.start() - REACH) : found.start()]) or label
-        boxes.append(([float(number) for number in found.groups() if number], label))
-        end = found.end()
+    for match in _BOX.finditer(content):
+        label = last_name(content[max(end, match.start() - REACH) : match.start()]) or label
+        boxes.append(([float(number) for number in match.groups() if number], label))
+        end = match.end()
         if len(boxes) > MAX_ITEMS:
             raise OverLimit
-    return [*boxes, (None, None)] if _BROKEN_BOX.search(_BOX.sub("x", content)) else boxes
+    if _BROKEN_BOX.search(_BOX.sub("x", content)):
+        boxes.append((None, None))
+    return boxes
 
 
 def read(text: str, opening: re.Match[str]) -> Marked:
+    """Reads the boxes that follow the `opening` token in `text`, up to the closing token if there is one."""
     content = _CONTENT.match(text, opening.end())
     assert content is not None
     if text.startswith("{", content.end()):  # GLM puts JSON between the same tokens
         return Marked(opening.start(), opening.end(), [])
     closing = _CLOSING.match(text, content.end())
-    boxes = _boxes(f"[{content[0]}]" if closing and _NUMBERS_ONLY.fullmatch(content[0]) else content[0])
-    return Marked(
-        opening.start(), closing.end() if closing else content.end(), boxes, "".join(content[0].split()) == "[]"
-    )
+    inside, end = content[0], content.end()
+    says_empty = "".join(inside.split()) == "[]"
+    if closing:
+        end = closing.end()
+        if _NUMBERS_ONLY.fullmatch(inside):
+            inside = f"[{inside}]"
+    return Marked(opening.start(), end, _boxes(inside), says_empty)
 
 
 def _label_after(text: str, mark: Marked, next_start: int) -> str | None:
@@ -93,12 +99,16 @@ def _labels_after(text: str, marks: Sequence[Marked]) -> Iterator[str | None]:
 
 
 def _labels_before(text: str, marks: Sequence[Marked]) -> Iterator[str | None]:
-    """A label holds until the next. Once a reply has put one between tokens, its other words are no labels."""
+    """Yields the label before each mark, which holds until the next label.
+
+    Once a reply has put a label between tokens, its other words are no labels.
+    """
     label, uses_tokens, end = None, False, 0
     for mark in marks:
         before = text[max(end, mark.start - REACH) : mark.start]
         end = mark.end
-        if references := _REFERENCE.findall(before):
+        references = _REFERENCE.findall(before)
+        if references:
             label, uses_tokens = references[-1], True
         elif not uses_tokens:
             label = last_name(before) or label
@@ -106,7 +116,10 @@ def _labels_before(text: str, marks: Sequence[Marked]) -> Iterator[str | None]:
 
 
 def labelled(text: str, marks: Sequence[Marked]) -> Iterator[tuple[Box, str | None]]:
-    """A reply puts all its labels before their boxes, or all after; its first box shows which."""
+    """Yields each box of `marks` with its label.
+
+    A reply puts all its labels before their boxes, or all after; its first box shows which.
+    """
     if not marks:
         return
     before = text[max(0, marks[0].start - REACH) : marks[0].start]
@@ -119,8 +132,10 @@ def labelled(text: str, marks: Sequence[Marked]) -> Iterator[tuple[Box, str | No
 
 
 def read_unmarked(text: str) -> Iterator[tuple[Box, str | None]]:
+    """Yields each box that is glued to its label, as it is once a server has stripped the special tokens."""
     end = 0
-    for found in _UNMARKED.finditer(text):
-        label = last_name(text[max(end, found.start() - REACH) : found.start()])
-        end = found.end()
-        yield from ((box, label) for box, _ in _boxes(found[0]))
+    for match in _UNMARKED.finditer(text):
+        label = last_name(text[max(end, match.start() - REACH) : match.start()])
+        end = match.end()
+        for box, _ in _boxes(match[0]):
+            yield box, label

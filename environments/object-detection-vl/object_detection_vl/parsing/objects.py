@@ -4,12 +4,10 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from object_detection_vl.parsing.found import Found
+from object_detection_vl.parsing.raw_detections import RawDetections, Shape
 
-BOX_KEYS = ("bbox_2d", "box_2d", "bbox", "box", "bounding_box")
 LABEL_KEYS = ("label", "name", "class", "category")
 
-_KEPT_KEYS = frozenset((*BOX_KEYS, *LABEL_KEYS))
 _MAX_DEPTH = 100
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 _SKIPPED = r"\s++|(?://|\#)[^\n{]*+|<\|\w{1,40}\|>"  # space, comments and special tokens
@@ -29,6 +27,7 @@ class _Container:
     """An object or a list. It keeps only what a detection could need."""
 
     closer: str
+    shape: Shape
     first_box: int  # how many boxes had been found when it opened
     dropped_before: int
     length: int = 0
@@ -38,7 +37,8 @@ class _Container:
     holds_objects: bool = False
 
     def take(self, value: Any) -> None:
-        if self.key in _KEPT_KEYS:
+        """Stores the next value of this object or list, if a detection could need it."""
+        if self.key in self.shape.keys or self.key in LABEL_KEYS:
             self.fields[self.key] = value
         is_container = isinstance(value, _Container)
         if self.length < 4:
@@ -48,32 +48,36 @@ class _Container:
         self.length += 1
 
     def numbers(self) -> list[float] | None:
-        """Those of a short list of numbers, also if they are wrapped in a further list, or are two corners."""
+        """Returns the numbers of a short list, also if they are wrapped in a further list, or are two corners."""
         if self.closer == "}" or self.length > 4:
             return None
-        if all(isinstance(one, str) and _NUMBER.fullmatch(one) for one in self.head):
-            return [float(one.strip()) for one in self.head]
-        lengths = [len(one) if isinstance(one, list) else 0 for one in self.head]
-        if lengths in ([4], [2, 2]):
+        if all(isinstance(value, str) and _NUMBER.fullmatch(value) for value in self.head):
+            return [float(value.strip()) for value in self.head]
+        lengths = [len(value) if isinstance(value, list) else 0 for value in self.head]
+        if lengths in self.shape.nestings:
             return [number for part in self.head for number in part]
         return None
 
-    def four_numbers(self) -> list[float] | None:
-        for key in BOX_KEYS:
+    def coordinates(self) -> list[float] | None:
+        """Returns the numbers of the first whole box or point under a key of the shape, or None if there is none."""
+        for key in self.shape.keys:
             value = self.fields.get(key)
-            if isinstance(value, _Container) and len(numbers := value.numbers() or []) == 4:
-                return numbers
+            if isinstance(value, _Container):
+                numbers = value.numbers()
+                if numbers and len(numbers) == self.shape.length:
+                    return numbers
         return None
 
     def is_detection(self) -> bool:
-        """Whether it has a box key that does more than wrap other detections. The box itself may be broken."""
-        values = [self.fields[key] for key in BOX_KEYS if key in self.fields]
-        if not values or self.four_numbers():
+        """Tells whether this object has a box key that does more than wrap other detections. The box may be broken."""
+        values = [self.fields[key] for key in self.shape.keys if key in self.fields]
+        if not values or self.coordinates():
             return bool(values)
         wraps = any(isinstance(value, _Container) and (value.holds_objects or value.fields) for value in values)
         return not wraps and ("label" in self.fields or not self.holds_objects)
 
     def label(self) -> str | None:
+        """Returns the first text under a label key, or None if there is none."""
         for key in LABEL_KEYS:
             value = self.fields.get(key)
             is_null = isinstance(value, _Word) and value in ("null", "None")
@@ -84,7 +88,10 @@ class _Container:
 
 def _unquoted(token: str) -> str:
     def character(escape: re.Match[str]) -> str:
-        return chr(int(escape[1][1:], 16)) if escape[1] else _ESCAPED.get(escape[2], escape[2])
+        code, letter = escape.groups()
+        if code:
+            return chr(int(code[1:], 16))
+        return _ESCAPED.get(letter, letter)
 
     if "\\" not in token:
         return token[1:-1]
@@ -95,8 +102,8 @@ def _unquoted(token: str) -> str:
 class _Reader:
     """Takes the tokens of one outermost object."""
 
-    def __init__(self, found: Found) -> None:
-        self.found = found
+    def __init__(self, detections: RawDetections) -> None:
+        self.detections = detections
         self.stack: list[_Container] = []
         self.expects = ""
         self._open("{")
@@ -122,7 +129,8 @@ class _Reader:
         return True
 
     def _open(self, bracket: str) -> None:
-        self.stack.append(_Container(_CLOSER[bracket], len(self.found.boxes), self.found.dropped))
+        detections = self.detections
+        self.stack.append(_Container(_CLOSER[bracket], detections.shape, len(detections.boxes), detections.dropped))
         self.expects = "key" if bracket == "{" else "value"
 
     def _take(self, value: Any) -> None:
@@ -137,38 +145,39 @@ class _Reader:
             self._take(item)
 
     def _forget_nested(self, item: _Container) -> None:
-        del self.found.boxes[item.first_box :], self.found.labels[item.first_box :]
-        self.found.dropped = item.dropped_before
+        del self.detections.boxes[item.first_box :], self.detections.labels[item.first_box :]
+        self.detections.dropped = item.dropped_before
 
     def _finish_object(self, item: _Container) -> None:
         if not self.stack and item.head == [[]]:
-            self.found.says_empty = True
+            self.detections.says_empty = True
         elif item.is_detection():
             self._forget_nested(item)
-            self.found.add(item.four_numbers(), item.label())
-        elif "label" in item.fields and len(self.found.boxes) == item.first_box:
-            self.found.dropped += 1
+            self.detections.add(item.coordinates(), item.label())
+        elif "label" in item.fields and len(self.detections.boxes) == item.first_box:
+            self.detections.dropped += 1
 
     def abandon(self, cut_off: bool) -> None:
         """Drops the item in which the text broke. Complete ones in the wrappers around it stay."""
         for item in self.stack:
             if item.fields and item.is_detection():
                 self._forget_nested(item)
-                self.found.dropped += 1
+                self.detections.dropped += 1
                 return
         innermost = next(item for item in reversed(self.stack) if item.closer == "}")
-        was_begun = innermost.key in BOX_KEYS or any(key in innermost.fields for key in ("label", *BOX_KEYS))
-        if len(self.found.boxes) == innermost.first_box and (cut_off or was_begun):
-            self.found.dropped += 1
+        keys = self.detections.shape.keys
+        was_begun = innermost.key in keys or any(key in innermost.fields for key in ("label", *keys))
+        if len(self.detections.boxes) == innermost.first_box and (cut_off or was_begun):
+            self.detections.dropped += 1
 
 
 def _rest_is_one_line(text: str, position: int) -> bool:
     return text.find("\n", position) in (-1, len(text) - 1)
 
 
-def read_object(text: str, start: int, found: Found) -> int:
-    """Adds the detections of the object that opens at `start` to `found`, and returns where the search goes on."""
-    reader = _Reader(found)
+def read_object(text: str, start: int, detections: RawDetections) -> int:
+    """Adds what the object that opens at `start` holds to `detections`, and returns where the search goes on."""
+    reader = _Reader(detections)
     last_string = None
     for token in _TOKEN.finditer(text, start + 1):
         string, word, mark = token.groups()
@@ -176,7 +185,9 @@ def read_object(text: str, start: int, found: Found) -> int:
             has_unclosed_quote = mark in ("'", '"') and _rest_is_one_line(text, token.end())
             reader.abandon(cut_off=token.lastindex is None or has_unclosed_quote)
             # A missing quote makes a string swallow the start of the next item.
-            return last_string + 1 if last_string is not None else token.start(token.lastindex or 0)
+            if last_string is not None:
+                return last_string + 1
+            return token.start(token.lastindex or 0)
         if not reader.stack:
             return token.end()
         last_string = token.start(1) if string else None

@@ -12,7 +12,8 @@ const orders = {
   order: () => 0,
 };
 
-function isShown(card, show, category) {
+function isShown(card, show, category, cause) {
+  if (cause && card.dataset.cause !== cause) return false;
   if (category && !JSON.parse(card.dataset.categories).includes(category)) return false;
   return !show || card.dataset.filters.split(" ").includes(show);
 }
@@ -23,14 +24,14 @@ function filter(gallery, state) {
     select.value = state.get(keyOf(gallery, select));
     if (select.selectedIndex < 0) select.selectedIndex = 0;
   }
-  const { show, category, sort } = form.elements;
-  const choice = `${show.value}|${category.value}`;
+  const { show, category, cause, sort } = form.elements;
+  const choice = `${cause.value && `${cause.value}:`}${show.value}|${category.value}`;
   if (gallery.dataset.applied === choice + sort.value) return;
   gallery.dataset.applied = choice + sort.value;
 
   const list = gallery.querySelector(".cards");
   const cards = [...list.children];
-  for (const card of cards) card.hidden = !isShown(card, show.value, category.value);
+  for (const card of cards) card.hidden = !isShown(card, show.value, category.value, cause.value);
   list.append(...cards.sort((a, b) => orders[sort.value](a, b) || a.dataset.order - b.dataset.order));
   const shown = cards.filter((card) => !card.hidden).length;
   const total = Math.max(shown, JSON.parse(gallery.dataset.totals)[choice] ?? 0);
@@ -49,11 +50,20 @@ function showAddress(scroll) {
   }
   document.querySelector(".chosen")?.classList.remove("chosen");
   const named = document.getElementById(state.get("example") ?? location.hash.slice(1));
+  for (const gallery of galleries) {
+    // A page with more runs has room for fewer cards of each.
+    const isAbsent = !named && Boolean(state.get("example")?.startsWith(`run-${gallery.dataset.run}-`));
+    gallery.querySelector(".absent").hidden = !isAbsent;
+    if (isAbsent) {
+      gallery.closest(".run").open = true;
+      target = gallery;
+    }
+  }
   if (named?.closest(".run")) {
     named.closest(".run").open = true;
     if (state.has("example")) {
       named.classList.add("chosen");
-      named.querySelector("details").open = true;
+      named.querySelector("details.reply").open = true;
     }
     target = named;
   }
@@ -79,6 +89,17 @@ for (const gallery of galleries) {
     if (!link || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     goTo(link.closest(".card").id);
+  });
+  gallery.closest(".run").querySelector(".causes").addEventListener("click", (event) => {
+    const link = event.target.closest("tr")?.querySelector("a");
+    if (!link || event.ctrlKey || event.metaKey || !(event.target === link || getSelection().isCollapsed)) return;
+    event.preventDefault();
+    // The other filters are cleared, since they could hide every rollout of the cause.
+    const { show, category, cause } = gallery.querySelector("form").elements;
+    [show.value, category.value, cause.value] = ["", "", link.dataset.cause];
+    goTo(null);
+    cause.focus({ preventScroll: true });
+    gallery.scrollIntoView();
   });
 }
 addEventListener("hashchange", () => showAddress(true));

@@ -6,6 +6,15 @@ const widths = new ResizeObserver((changes) => {
 });
 document.querySelectorAll(".scroll").forEach((table) => widths.observe(table));
 
+// Browsers take a link under the sticky first column, or half outside its table, to be in view.
+document.addEventListener("focusin", ({ target }) => {
+  const table = target.closest(".scroll");
+  if (!table || target === table || !target.matches(":focus-visible")) return;
+  table.style.scrollPaddingLeft = `${table.querySelector("tr > :first-child").offsetWidth + 4}px`;
+  (target.closest("td") ?? target).scrollIntoView({ block: "nearest", inline: "nearest" });
+  target.scrollIntoView({ block: "nearest", inline: "nearest" });
+});
+
 // Closed runs would otherwise be missing from the printed page.
 let openedToPrint = [];
 addEventListener("beforeprint", () => {

@@ -7,7 +7,7 @@ let enlargedFrom = null;
 
 function enlarge(button) {
   enlargedFrom = button;
-  const legend = button.closest(".gallery, .flips, .figure")?.querySelector(":scope > .legend");
+  const legend = button.closest(".gallery, .flips, .figure, .task")?.querySelector(":scope > .legend");
   const about = [button.parentElement.querySelector("figcaption"), legend].filter(Boolean);
   stage.replaceChildren(button.querySelector("svg").cloneNode(true));
   viewer.querySelector(".about").replaceChildren(...about.map((part) => part.cloneNode(true)));
@@ -15,9 +15,11 @@ function enlarge(button) {
   viewer.showModal();
 }
 
+// Zooming keeps the middle of the picture in the middle.
 function setZoom(isOn) {
   stage.classList.toggle("zoomed", isOn);
   tool("zoom").setAttribute("aria-pressed", isOn);
+  stage.scrollTo((stage.scrollWidth - stage.clientWidth) / 2, (stage.scrollHeight - stage.clientHeight) / 2);
 }
 
 async function save() {
@@ -41,7 +43,18 @@ async function save() {
 
 document.addEventListener("click", (event) => {
   const button = event.target.closest(".enlarge");
-  if (button) enlarge(button);
+  if (!button) return;
+  enlarge(button);
+  history.pushState({ enlarged: true }, "");
+});
+// An open picture is a step in the history, so that Back closes it. Closing it otherwise takes that step back.
+if (history.state?.enlarged) history.replaceState(null, "");
+addEventListener("popstate", () => {
+  if (!history.state?.enlarged) viewer.close();
+  else if (enlargedFrom && !viewer.open) enlarge(enlargedFrom);
+});
+viewer.addEventListener("close", () => {
+  if (history.state?.enlarged && !viewer.open) history.back();
 });
 tool("close").addEventListener("click", () => viewer.close());
 tool("zoom").addEventListener("click", () => setZoom(!stage.classList.contains("zoomed")));

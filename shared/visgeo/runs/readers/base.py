@@ -26,6 +26,8 @@ class Damaged(Exception):
 
 
 class Line(NamedTuple):
+    """A rollout as it was read from a run's file, with where it stands there."""
+
     position: int  # `rollout_at` finds it again by this
     saved: Any  # as it stands in the file
     rollout: Rollout
@@ -48,17 +50,22 @@ def json_or_empty(path: Path) -> dict[str, Any]:
     return document if isinstance(document, dict) else {}
 
 
-def usable_settings(**found: Any) -> Settings:
+def valid_settings(**saved: Any) -> Settings:
     """Settings from what another program saved, less any value of the wrong type."""
     try:
-        return Settings(**found)
+        return Settings(**saved)
     except ValidationError as error:
         wrong = {problem["loc"][0] for problem in error.errors()}
-        return Settings(**{name: value for name, value in found.items() if name not in wrong})
+        return Settings(**{name: value for name, value in saved.items() if name not in wrong})
 
 
 def numbers_in(metrics: dict[str, Any] | None) -> dict[str, float]:
-    return {name: float(value) for name, value in (metrics or {}).items() if isinstance(value, int | float)}
+    """Those of `metrics` whose values are numbers, as floats."""
+    numbers = {}
+    for name, value in (metrics or {}).items():
+        if isinstance(value, int | float):
+            numbers[name] = float(value)
+    return numbers
 
 
 class _Info(BaseModel):
@@ -103,6 +110,7 @@ class Run:
 
     @property
     def model(self) -> str:
+        """The name under which the run's model was saved."""
         return self.settings.model
 
     @property
@@ -112,6 +120,7 @@ class Run:
 
     @property
     def started(self) -> float:
+        """When the run began, in seconds since the epoch. If that was not saved, the file's time stands in."""
         return self.settings.started or self.path.stat().st_mtime
 
     @property
@@ -157,7 +166,7 @@ class Run:
         return lines
 
     def lines(self) -> Iterator[Line]:
-        """Each whole rollout, once."""
+        """Reads each whole rollout once, and counts the lines of each kind in `counts`."""
         self.counts = Counter()
         for line in self._without_repeats(self._whole_lines()):
             self.counts["read"] += 1
@@ -168,7 +177,7 @@ class Run:
         return self._rollout(parsed(self._text_at(position)))
 
     def notes(self) -> list[str]:
-        """What the last pass found amiss."""
+        """Sentences on what was amiss or unusual when the run's lines were last read."""
         counts, settings = self.counts, self.settings
         notes = []
         if settings.rescored_with is not None:
@@ -176,7 +185,7 @@ class Run:
             notes.append(f"The replies were scored again, with {changes}. The prompts are the original run's.")
         if self.is_unfinished:
             done = f"{counts['read']:,} of {settings.planned:,} rollouts"
-            notes.append(f"The run is incomplete: interrupted, or still going, at {done}.")
+            notes.append(f"The run is incomplete: interrupted, or still going, at {done}. {self.how_to_finish()}")
         if counts["broken"]:
             notes.append(
                 f"{counts['broken']:,} line(s) are cut off or damaged, as when a run is interrupted, and are left out."
@@ -194,6 +203,14 @@ class Run:
         if prefix := settings.method.get("forced_prefix"):
             notes.append(f"The model wrote no reply of its own: its answer is the likelier token after {prefix}.")
         return notes
+
+    def how_to_finish(self) -> str:
+        """A sentence that tells how to get the rollouts that this run lacks."""
+        return "Resume it with the program that made it, or make a new run."
+
+    def how_to_retry(self) -> str:
+        """A sentence that tells how to get a run without this one's API errors."""
+        return "Make a new run, and name that one."
 
     def nothing_read(self) -> VisgeoError:
         """The error for a run in which the last pass found no rollout."""

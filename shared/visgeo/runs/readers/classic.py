@@ -8,9 +8,11 @@ from pydantic import BaseModel
 
 from visgeo.answers import last_assistant_message, reply_text, split_off_reasoning
 from visgeo.benchmark import find
+from visgeo.examples import TURNS_KEY
 from visgeo.models.chat import is_empty_reply
 from visgeo.rollouts import Rollout
-from visgeo.runs.readers.base import Line, Run, json_or_empty, numbers_in, parsed, rollout_from, usable_settings
+from visgeo.runs.readers.base import Line, Run, json_or_empty, numbers_in, parsed, rollout_from, valid_settings
+from visgeo.runs.readers.turns import with_turns
 from visgeo.runs.record import Settings
 
 RESULTS_FILE = "results.jsonl"
@@ -57,17 +59,23 @@ class _Row(BaseModel):
 
 
 class ClassicRun(Run):
+    """A run that `vf-eval -s` saved."""
+
     settings_file = "metadata.json"
 
     def _read_settings(self) -> Settings:
         saved = json_or_empty(self.folder / self.settings_file)
-        return usable_settings(
+        return valid_settings(
             model=saved.get("model"),
             examples=saved.get("num_examples"),
             rollouts_per_example=saved.get("rollouts_per_example"),
             sampling=saved.get("sampling_args"),
             rescored_with=saved.get("rescored_with"),
         )
+
+    def how_to_finish(self) -> str:
+        """A sentence that tells how to resume this run with vf-eval."""
+        return f"Run the same vf-eval command with --resume {self.folder}."
 
     def _rollout(self, saved: Any) -> Rollout:
         row = _Row.model_validate(saved)
@@ -88,12 +96,17 @@ class ClassicRun(Run):
             self.counts["empty"] += 1
             completion |= {"error": None, "cut_off": True}
             results |= {"scores": dict.fromkeys(["reward", *scores], 0.0), "readable": False}
-        question = row.prompt[-1].get("content") if isinstance(row.prompt, list) and row.prompt else row.prompt
-        rollout = rollout_from(row.info, question, completion, **results)
-        return _without_padding(rollout) if "env_id" in rollout.facts else rollout
+        question: Any = row.prompt
+        if isinstance(row.prompt, list) and row.prompt:
+            question = row.prompt[-1].get("content")
+        info = parsed(row.info) if isinstance(row.info, str) else row.info
+        rollout = rollout_from(info, question, completion, **results)
+        if "env_id" in rollout.facts:
+            rollout = _without_padding(rollout)
+        return with_turns(rollout, info.get(TURNS_KEY), row.completion or ())
 
     def _without_repeats(self, lines: Iterator[Line]) -> Iterator[Line]:
-        """As verifiers does when it resumes."""
+        """Keeps only the first rollouts of each example, as verifiers does when it resumes."""
         seen: Counter[Any] = Counter()
         limit = self.settings.rollouts_per_example
         for line in lines:
@@ -107,5 +120,6 @@ class ClassicRun(Run):
 def _without_padding(rollout: Rollout) -> Rollout:
     """A group of environments gives every rollout the metrics of all of them."""
     benchmark = find(rollout.provenance.environment)
-    own = ("reward", *benchmark.weights(benchmark.with_defaults(rollout.score_options)))
+    options = benchmark.with_defaults(rollout.score_options)
+    own = ("reward", *benchmark.question_in(options).weights(options))
     return rollout.model_copy(update={"scores": {name: rollout.scores[name] for name in own if name in rollout.scores}})

@@ -12,14 +12,21 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from visgeo.answers import content_text, split_off_reasoning
+from visgeo.episodes import TOOL_METRICS
 from visgeo.errors import VisgeoError, first_line
+from visgeo.examples import LATE_TRUTH_KEY, TURNS_KEY
+from visgeo.models.finish_reasons import is_cut_off
 from visgeo.rollouts import Rollout
-from visgeo.runs.readers.base import Foreign, Run, numbers_in, parsed, rollout_from, usable_settings
+from visgeo.runs.readers.base import Foreign, Run, numbers_in, parsed, rollout_from, valid_settings
+from visgeo.runs.readers.turns import with_turns
 from visgeo.runs.record import Settings
 
 _JSON_OPENING = re.compile(rb'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
 _ATTACHMENT = "attachment://"
-_OUT_OF_TOKENS = ("max_tokens", "model_length")
+
+
+class UnreadableLog(VisgeoError):
+    """A log can't be opened, so it is unknown whose it is."""
 
 
 class _Dataset(BaseModel):
@@ -70,19 +77,36 @@ class _Sample(BaseModel):
     attachments: dict[str, str] = {}
 
     def resolved(self, value: Any) -> Any:
-        """Inspect keeps long texts and pictures apart from the messages."""
+        """`value` with its attachments filled in. Inspect keeps long texts and pictures apart."""
         if isinstance(value, str):
             return self.attachments.get(value.removeprefix(_ATTACHMENT), value)
         if isinstance(value, dict):
-            return {name: self.resolved(one) for name, one in value.items()}
-        return [self.resolved(one) for one in value] if isinstance(value, list) else value
+            return {name: self.resolved(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return [self.resolved(item) for item in value]
+        return value
 
-    def question(self) -> Any:
-        asked = [message.get("content") for message in self.messages if message.get("role") == "user"]
-        content = self.resolved(asked[-1]) if asked else ""
+    def _content_of(self, message: dict[str, Any]) -> Any:
+        content = self.resolved(message.get("content"))
         if not isinstance(content, list):
             return content
         return [part | {"image_url": part.get("image")} for part in content if isinstance(part, dict)]
+
+    def _prompt_length(self) -> int:
+        """How many messages come before the first that the model wrote."""
+        for position, message in enumerate(self.messages):
+            if message.get("source") == "generate":
+                return position
+        return len(self.messages)
+
+    def question(self) -> Any:
+        prompt = self.messages[: self._prompt_length()] if TURNS_KEY in self.metadata else self.messages
+        asked = [message for message in prompt if message.get("role") == "user"]
+        return self._content_of(asked[-1]) if asked else ""
+
+    def after_prompt(self) -> Iterator[dict[str, Any]]:
+        for message in self.messages[self._prompt_length() :]:
+            yield message | {"content": self._content_of(message)}
 
     def completion(self) -> dict[str, Any]:
         if self.error or not self.output.choices:
@@ -92,7 +116,7 @@ class _Sample(BaseModel):
         return {
             "text": content_text(message.get("content")),
             "reasoning": split_off_reasoning(message),
-            "cut_off": choice.stop_reason in _OUT_OF_TOKENS,
+            "cut_off": is_cut_off(choice.stop_reason),
             "seconds": self.output.time,
             **usage.model_dump(),
         }
@@ -107,8 +131,11 @@ def is_log(path: Path) -> bool:
 
 
 class InspectRun(Run):
+    """A run that Inspect saved, as one log file."""
+
     @property
     def location(self) -> Path:
+        """The log file itself, since one folder can hold many logs."""
         return self.path
 
     @cached_property
@@ -120,7 +147,7 @@ class InspectRun(Run):
         try:
             import_module("zipfile_zstd")  # Inspect installs it, and it teaches zipfile their compression
         except ImportError:
-            raise VisgeoError(f'Reading {self.path} needs Inspect. Run `pip install ".[inspect]"`.') from None
+            raise UnreadableLog(f'Reading {self.path} needs Inspect. Run `pip install ".[inspect]"`.') from None
         return zipfile.ZipFile(self.path)
 
     @cached_property
@@ -136,9 +163,9 @@ class InspectRun(Run):
                 header = json.loads(self._archive.read("header.json" if finished else "_journal/start.json"))
             spec = _Header.model_validate(header).eval
         except (json.JSONDecodeError, ValidationError, zipfile.BadZipFile, KeyError) as error:
-            raise VisgeoError(f"{self.path} is no whole Inspect log ({first_line(error)}). Remove it.") from None
+            raise UnreadableLog(f"{self.path} is no whole Inspect log ({first_line(error)}). Remove it.") from None
         self._shared_info = spec.metadata or {}
-        return usable_settings(
+        return valid_settings(
             model=spec.model,
             sampling=spec.model_generate_config,
             examples=len(spec.dataset.sample_ids or ()),
@@ -155,17 +182,34 @@ class InspectRun(Run):
         for position in range(len(samples or ())):
             yield position, self._text_at(position)
 
+    def notes(self) -> list[str]:
+        """The notes of any run, and one on replies for which Inspect did not keep why they ended."""
+        notes = super().notes()
+        if self.counts["unknown_end"]:
+            notes.append(
+                f"{self.counts['unknown_end']:,} reply(s) ended for a reason that Inspect did not keep. They are "
+                "scored, though the server may have broken them off. `visgeo run` tells the two apart."
+            )
+        return notes
+
     def _rollout(self, saved: Any) -> Rollout:
         sample = _Sample.model_validate(saved)
         if "scoring_version" not in self._shared_info:
             raise Foreign
+        if sample.output.choices and sample.output.choices[0].stop_reason == "unknown":
+            self.counts["unknown_end"] += 1
         score = (sample.scores or {}).get("visgeo_scorer")
-        scores = numbers_in(score.value) if score and isinstance(score.value, dict) else {}
-        return rollout_from(
+        scores = {}
+        if score and isinstance(score.value, dict):
+            scores = numbers_in(score.value)
+        for name in TOOL_METRICS:  # a call is no answer
+            scores.pop(name, None)
+        rollout = rollout_from(
             self._shared_info | sample.metadata | {"id": str(sample.id)},
             sample.question(),
             sample.completion(),
-            truth=parsed(str(sample.resolved(sample.target))),
+            truth=parsed(str(sample.resolved(sample.target or sample.metadata.get(LATE_TRUTH_KEY, "")))),
             scores=scores,
             readable=score is None or score.answer is not None or any(scores.values()),
         )
+        return with_turns(rollout, sample.resolved(sample.metadata.get(TURNS_KEY)), sample.after_prompt())

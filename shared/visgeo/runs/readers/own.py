@@ -13,6 +13,8 @@ from visgeo.runs.readers.base import Line, Run
 
 
 class OwnRun(Run):
+    """A run that `visgeo run` or `visgeo.evaluate` saved."""
+
     settings_file = record.SETTINGS_FILE
 
     def _read_settings(self) -> record.Settings:
@@ -25,6 +27,36 @@ class OwnRun(Run):
             return record.Settings.model_validate(saved)
         except ValidationError:
             raise VisgeoError(f"{path} is not as visgeo saves it. Restore the file as it was written.") from None
+
+    def notes(self) -> list[str]:
+        """The notes of any run, and one on a detector's threshold."""
+        notes, method = super().notes(), self.settings.method
+        if "min_score" in method:
+            notes.append(
+                f"This is a detector. Its reward uses the boxes with a confidence of {method['min_score']} or more, "
+                "and its AP uses all of them."
+            )
+            if method.get("skipped"):
+                notes.append(f"{method['skipped']} result(s) are for pictures that were not asked, and are skipped.")
+        return notes
+
+    def how_to_finish(self) -> str:
+        """A sentence that tells how to get the rollouts that this run lacks.
+
+        It names -n and -r, since the last command may have asked for less than earlier ones did.
+        """
+        settings = self.settings
+        examples, rollouts = settings.examples, settings.rollouts_per_example
+        if settings.rescored_with is not None:
+            return "Complete the original run, and rescore that."
+        if settings.kind == "function":
+            return f"Call evaluate again with resume=True, examples={examples} and rollouts={rollouts}."
+        replies = ", and --replies with all the replies, the missing ones too" if settings.kind == "replies" else ""
+        return f"Run it again with -n {examples} -r {rollouts}{replies}."
+
+    def how_to_retry(self) -> str:
+        """A sentence that tells how to retry the API errors, which finishing the run does too."""
+        return self.how_to_finish()
 
     def _rollout(self, saved: Any) -> Rollout:
         provenance = self.settings.provenance

@@ -1,12 +1,15 @@
 """Reads the traces that verifiers v1 saves."""
 
+from itertools import dropwhile
 from typing import Any
 
 from pydantic import BaseModel
 
 from visgeo.answers import last_assistant_message, reply_text, split_off_reasoning
+from visgeo.examples import TURNS_KEY
 from visgeo.rollouts import Rollout
-from visgeo.runs.readers.base import Run, json_or_empty, numbers_in, parsed, rollout_from, usable_settings
+from visgeo.runs.readers.base import Run, json_or_empty, numbers_in, parsed, rollout_from, valid_settings
+from visgeo.runs.readers.turns import with_turns
 from visgeo.runs.record import Settings
 
 TRACES_FILE = "traces.jsonl"
@@ -73,7 +76,9 @@ class _Episode(BaseModel):
 def _completion(episode: _Episode, trace: _Trace) -> dict[str, Any]:
     if not episode.ok or not trace.ok:
         errors = [*(episode.errors or []), *(trace.errors or [])]
-        return {"error": f"{errors[-1].type}: {errors[-1].message}" if errors else "no reply"}
+        if not errors:
+            return {"error": "no reply"}
+        return {"error": f"{errors[-1].type}: {errors[-1].message}"}
     messages = [node.message for node in trace.nodes if node.sampled]
     calls = trace.calls or []
     usages = [call.usage for call in calls if call.usage]
@@ -88,12 +93,14 @@ def _completion(episode: _Episode, trace: _Trace) -> dict[str, Any]:
 
 
 class TracesRun(Run):
+    """A run that verifiers v1 saved, with one episode on each line."""
+
     settings_file = "configs/resolved/eval.json"
 
     def _read_settings(self) -> Settings:
         saved = json_or_empty(self.folder / self.settings_file)
         # num_tasks is only an upper limit, so it does not tell whether the run finished.
-        return usable_settings(
+        return valid_settings(
             model=saved.get("model"),
             rollouts_per_example=saved.get("num_rollouts"),
             sampling=saved.get("sampling"),
@@ -104,13 +111,17 @@ class TracesRun(Run):
         episode = _Episode.model_validate(saved)
         data = episode.task.data
         trace = episode.traces[-1] if episode.traces else _Trace()
-        reward = sum(one.score * one.weight for one in (trace.rewards or {}).values() if one)
-        question = data.prompt[-1].get("content") if isinstance(data.prompt, list) and data.prompt else data.prompt
-        return rollout_from(
-            data.info,
-            question,
-            _completion(episode, trace),
-            truth=parsed(data.answer) if isinstance(data.info, str) and isinstance(data.answer, str) else None,
-            scores={"reward": float(reward)} | numbers_in(trace.metrics),
-            **{name: trace.info[name] for name in ("readable", "blind") if name in trace.info},
-        )
+        parts = (trace.rewards or {}).values()
+        reward = sum(part.score * part.weight for part in parts if part)
+        question: Any = data.prompt
+        if isinstance(data.prompt, list) and data.prompt:
+            question = data.prompt[-1].get("content")
+        completion = _completion(episode, trace)
+        truth = None
+        if isinstance(data.info, str) and isinstance(data.answer, str):
+            truth = parsed(data.answer)
+        scores = {"reward": float(reward)} | numbers_in(trace.metrics)
+        results = {name: trace.info[name] for name in ("readable", "blind") if name in trace.info}
+        rollout = rollout_from(data.info, question, completion, truth=truth, scores=scores, **results)
+        after_prompt = dropwhile(lambda node: not node.sampled, trace.nodes)
+        return with_turns(rollout, trace.info.get(TURNS_KEY), [node.message for node in after_prompt])

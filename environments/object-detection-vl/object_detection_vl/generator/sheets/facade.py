@@ -22,10 +22,13 @@ _WINDOW_SIZES = {
 
 
 def one_of(rng: random.Random, weights: dict[Any, int]) -> Any:
+    """Draws one key of `weights`, each as often as its weight says."""
     return rng.choices(list(weights), list(weights.values()))[0]
 
 
 class Wing(NamedTuple):
+    """A wing is one block of a house, with its own width, storeys and roof. `rise` is the roof's height."""
+
     left: float
     right: float
     ground: float
@@ -44,7 +47,7 @@ class _Design(NamedTuple):
 
 @dataclass
 class House:
-    """What the wings of one house share. Lengths are in pixels."""
+    """A house holds the scale, colours and window designs that its wings share. Lengths are in pixels."""
 
     rng: random.Random
     style: Style
@@ -64,17 +67,21 @@ class House:
         self.has_door = False
 
     def metres(self, low: float, high: float) -> float:
+        """Draws a length between `low` and `high` metres, and returns it in pixels."""
         return self.metre * self.rng.uniform(low, high)
 
     def cluttered(self, chance: float) -> bool:
+        """Draws whether to add a piece of clutter. The `chance` is scaled by the level's clutter."""
         return self.rng.random() < chance * self.clutter
 
     def piece(
         self, kind: str, box: tuple[float, ...], colour: Colour = WHITE, style: str = "", detail: Any = None
     ) -> Piece:
+        """Makes a piece on whole pixels, and draws a seed for its painter."""
         return Piece(kind, whole(*box), colour, style, detail, self.rng.getrandbits(32))
 
     def new_design(self) -> _Design:
+        """Draws the size, glazing and dressing of a new kind of window."""
         widths, heights = one_of(self.rng, _WINDOW_SIZES)
         width, height = max(self.least, self.metres(*widths)), max(self.least, self.metres(*heights))
         chances = {"sill": 0.4, "lintel": 0.22, "shutters": 0.09}
@@ -83,7 +90,10 @@ class House:
 
 
 class Facade:
-    """Pieces are gathered in layers, so that no wing's wall or roof covers another's openings."""
+    """A facade plans the pieces of one wing.
+
+    They are gathered in layers, so that no wing's wall or roof covers another's openings.
+    """
 
     def __init__(self, house: House, wing: Wing) -> None:
         self.house, self.wing, self.rng = house, wing, house.rng
@@ -97,7 +107,8 @@ class Facade:
             self._floor(floor)
 
     def _roof(self) -> None:
-        house, (left, right, _, _, _, shape, rise), top = self.house, self.wing, self.top
+        house, top = self.house, self.top
+        left, right, shape, rise = self.wing.left, self.wing.right, self.wing.roof, self.wing.rise
         eave = house.metres(0.05, 0.7)
         is_wall = shape == "gable" and self.rng.random() < 0.7
         colour, texture = (house.wall, house.texture) if is_wall else (house.roof, house.roof_texture)
@@ -117,20 +128,20 @@ class Facade:
                 glazing = technical_glazing(self.rng, house.style, side, side, house.metre)
                 self.openings.append(house.piece("window", box, detail=glazing))
         elif shape in ("hip", "ridge") and not house.is_blank and self.rng.random() < 0.3:
-            x, width = (
-                middle + (right - left) * self.rng.uniform(-0.15, 0.05),
-                max(house.least, house.metres(0.45, 0.9)),
-            )
+            x = middle + (right - left) * self.rng.uniform(-0.15, 0.05)
+            width = max(house.least, house.metres(0.45, 0.9))
             foot = top - rise * 0.75
             box = x, max(2, foot - max(house.least, rise * 0.25 + house.metres(0.4, 1.0))), x + width, foot
             if box[3] - box[1] >= house.least:
                 self.openings.append(house.piece("chimney", box, house.wall, one_of(self.rng, _WALL_TEXTURES), 0))
 
     def _wall(self) -> None:
-        house, (left, right, ground, storeys, storey, _, _), rng = self.house, self.wing, self.rng
-        is_own = rng.random() < 0.3
-        colour = house.style.surface(rng, (0.3, 0.95)) if is_own else house.wall
-        texture = one_of(rng, _WALL_TEXTURES) if is_own else house.texture
+        house, rng = self.house, self.rng
+        left, right, ground, storeys, storey, _, _ = self.wing
+        colour, texture = house.wall, house.texture
+        if rng.random() < 0.3:
+            colour = house.style.surface(rng, (0.3, 0.95))
+            texture = one_of(rng, _WALL_TEXTURES)
         self.behind.append(house.piece("wall", (left, self.top, right + 1, ground), colour, texture, storeys))
         if house.cluttered(0.4):
             plinth = left, ground - house.metres(0.3, 1.0), right + 1, ground
@@ -139,9 +150,8 @@ class Facade:
             self.behind.append(house.piece("shadow", (left, self.top, right, self.top + house.metres(0.3, 1.3))))
         if house.cluttered(0.35):
             width, kind = house.metres(0.12, 0.35), rng.choice(("band", "column"))
-            self.behind += [
-                house.piece(kind, (x, self.top, x + width, ground), house.trim) for x in (left, right - width)
-            ]
+            for x in (left, right - width):
+                self.behind.append(house.piece(kind, (x, self.top, x + width, ground), house.trim))
         if rng.random() < 0.6:
             kind, depth, out = rng.choice(("band", "band", "cornice")), house.metres(0.08, 0.3), house.metres(0, 0.25)
             for floor in range(1, storeys + 1):
@@ -157,9 +167,9 @@ class Facade:
         x, end = wing.left + house.metres(0.35, 1.1), wing.right - 0.35 * house.metre
         while x < end:
             x = self._next_opening(x, end, head, level) + house.metres(0.35, spacing)
-        found = [piece.box for piece in self.openings[first:] if piece.kind in ("window", "door", "garage door")]
+        openings = [piece.box for piece in self.openings[first:] if piece.kind in ("window", "door", "garage door")]
         if house.cluttered(0.4):
-            self._veranda(floor, level, found)
+            self._veranda(floor, level, openings)
 
     def _next_opening(self, x: float, end: float, head: float, level: float) -> float:
         """Places something from `x` on, and returns where it ends."""
@@ -174,7 +184,10 @@ class Facade:
                 house.piece("garage door", (x, head, right, level), house.style.surface(rng, (0.3, 0.95)))
             )
             return right
-        if rng.random() < (0.06 if not on_ground else 0.3 if house.has_door else 0.7):
+        door_chance = 0.06
+        if on_ground:
+            door_chance = 0.3 if house.has_door else 0.7
+        if rng.random() < door_chance:
             return self._door(x, end, head, level)
         return self._windows(x, end, head, level)
 
@@ -195,14 +208,16 @@ class Facade:
         return right
 
     def _windows(self, x: float, end: float, head: float, level: float) -> float:
-        """One window, or a row of equal ones with a strip of wall between their frames."""
+        """Places one window, or a row of equal ones with a strip of wall between their frames, and returns its end."""
         house, rng = self.house, self.rng
         design = rng.choice(house.designs) if rng.random() < 0.8 else house.new_design()
         height = min(design.height, level - head - 0.3 * house.metre)
-        count = rng.choices((1, 2, 3, 4), (62, 24, 12, 2))[0] if design.width < 1.4 * house.metre else 1
-        shutter = (
-            design.width * 0.38 * ("shutters" in design.dressing and count == 1 and design.width < 1.5 * house.metre)
-        )
+        count = 1
+        if design.width < 1.4 * house.metre:
+            count = rng.choices((1, 2, 3, 4), (62, 24, 12, 2))[0]
+        shutter = 0.0
+        if "shutters" in design.dressing and count == 1 and design.width < 1.5 * house.metre:
+            shutter = design.width * 0.38
         gap = max(2.0 * design.glazing.stroke + 3, house.metres(0.14, 0.45))
         x += shutter
         placed = x
@@ -223,11 +238,12 @@ class Facade:
             self.behind.append(house.piece("band", (left - out, bottom, right + out, bottom + depth), house.trim))
         if "lintel" in dressing:
             self.behind.append(house.piece("band", (left - out, top - 1.8 * depth, right + out, top), house.trim))
-        for x in (left - shutter, right) if shutter else ():
-            self.behind.append(house.piece("vent", (x, top, x + shutter, bottom), house.roof))
+        if shutter:
+            for x in (left - shutter, right):
+                self.behind.append(house.piece("vent", (x, top, x + shutter, bottom), house.roof))
 
     def _decoy(self, x: float, end: float, head: float, level: float) -> float:
-        """Something that is no window, where one could be."""
+        """Places something that is no window where one could be, and returns where it ends."""
         house = self.house
         kinds = ("vent", "lamp", "column", "note")
         kind = self.rng.choice((*kinds, "opening", "patch") if level == self.wing.ground else kinds)
@@ -246,17 +262,15 @@ class Facade:
         )
         return right
 
-    def _veranda(self, floor: int, level: float, found: list[Box]) -> None:
-        """A balcony or a porch. Its railing and columns may hide part of an opening, but never most of one."""
+    def _veranda(self, floor: int, level: float, openings: list[Box]) -> None:
+        """Places a balcony or a porch. Its railing and columns may hide part of an opening, but never most of one."""
         house, wing, rng = self.house, self.wing, self.rng
         # The gap keeps it apart from a balcony of the next wing.
         left, right = wing.left + 0.2 * house.metre, wing.right - 0.2 * house.metre
-        if found and rng.random() < 0.5:
-            start = rng.randrange(len(found))
-            left, right = (
-                found[start][0] - house.metres(0.1, 0.3),
-                rng.choice(found[start:])[2] + house.metres(0.1, 0.3),
-            )
+        if openings and rng.random() < 0.5:
+            start = rng.randrange(len(openings))
+            left = openings[start][0] - house.metres(0.1, 0.3)
+            right = rng.choice(openings[start:])[2] + house.metres(0.1, 0.3)
         rail_top = level - max(house.least, house.metres(0.8, 1.05))
         if not house.is_blank and (floor or rng.random() < 0.5):
             self.in_front.append(
@@ -271,5 +285,5 @@ class Facade:
             width, count = house.metres(0.15, 0.38), max(1, round((right - left) / house.metres(1.8, 3.5)))
             for place in range(count + 1):
                 x = left + (right - left - width) * place / count
-                if all(min(box[2], x + width) - max(box[0], x) < 0.15 * (box[2] - box[0]) for box in found):
+                if all(min(box[2], x + width) - max(box[0], x) < 0.15 * (box[2] - box[0]) for box in openings):
                     self.in_front.append(house.piece("column", (x, level - wing.storey, x + width, level), house.trim))

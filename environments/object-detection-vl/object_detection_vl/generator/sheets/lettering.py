@@ -29,8 +29,8 @@ _CAPTIONS = (
 )
 
 
-def _letter_size(rng: random.Random) -> float:
-    return rng.uniform(11, 24)
+def _letter_size(pen: Pen, rng: random.Random) -> float:
+    return rng.uniform(*pen.style.letter_sizes)
 
 
 def _tick(pen: Pen, x: float, y: float) -> None:
@@ -38,9 +38,11 @@ def _tick(pen: Pen, x: float, y: float) -> None:
 
 
 def widths(pen: Pen, rng: random.Random, piece: Piece) -> None:
-    """A chain of dimensions under the house, with or without the bubbles of its grid."""
+    """Paints a chain of dimensions under the house, sometimes with the bubbles of its grid, unless it is "bare"."""
     left, top, right, bottom = piece.box
-    size, radius = _letter_size(rng), min(rng.uniform(12, 22), (bottom - top) / 3) * (rng.random() < 0.5)
+    size, radius = _letter_size(pen, rng), min(rng.uniform(12, 22), (bottom - top) / 3) * (rng.random() < 0.5)
+    if piece.style == "bare":
+        radius = 0
     pen.line((left, top + 8, right, top + 8), pen.style.hairline)
     for number, x in enumerate(piece.detail, start=1):
         pen.line((x, top - 12, x, bottom if radius else top + 20), pen.style.hairline)
@@ -54,8 +56,9 @@ def widths(pen: Pen, rng: random.Random, piece: Piece) -> None:
 
 
 def heights(pen: Pen, rng: random.Random, piece: Piece) -> None:
+    """Paints a chain of dimensions beside the house, between the floor levels in the piece's `detail`."""
     left, top, right, bottom = piece.box
-    x, size = (left + right) / 2, _letter_size(rng)
+    x, size = (left + right) / 2, _letter_size(pen, rng)
     for at in (x, x - 26)[: rng.randint(1, 2)]:
         pen.line((at, top - 10, at, bottom + 10), pen.style.hairline)
     for y in piece.detail:
@@ -66,8 +69,9 @@ def heights(pen: Pen, rng: random.Random, piece: Piece) -> None:
 
 
 def level_marks(pen: Pen, rng: random.Random, piece: Piece) -> None:
+    """Paints a dashed line, a triangle and a height at each floor level in the piece's `detail`."""
     left, _, right, bottom = piece.box
-    size, fill = _letter_size(rng), rng.choice((pen.style.ink, pen.style.paper))
+    size, fill = _letter_size(pen, rng), rng.choice((pen.style.ink, pen.style.paper))
     for y in piece.detail:
         pen.dashed((left + 4, y), (right, y), 24)
         pen.polygon([(left + 8, y - 12), (left + 22, y - 12), (left + 15, y)], fill, pen.style.hairline)
@@ -75,14 +79,17 @@ def level_marks(pen: Pen, rng: random.Random, piece: Piece) -> None:
 
 
 def axis(pen: Pen, rng: random.Random, piece: Piece) -> None:
+    """Paints a faint dashed line from the first corner of the piece's box to the second."""
     pen.dashed(piece.box[:2], piece.box[2:], 30, pen.style.faint_ink)
 
 
 def note(pen: Pen, rng: random.Random, piece: Piece) -> None:
-    pen.text(piece.box[:2], rng.choice(_NOTES), _letter_size(rng))
+    """Writes a short builder's note, such as the name of a material, at the top left of the piece's box."""
+    pen.text(piece.box[:2], rng.choice(_NOTES), _letter_size(pen, rng))
 
 
 def leader(pen: Pen, rng: random.Random, piece: Piece) -> None:
+    """Writes a note at the first corner of the piece's box, with a line that points to the second."""
     x, y, end_x, end_y = piece.box
     note(pen, rng, piece)
     pen.line((x + 60, y + 26, end_x, end_y), pen.style.hairline)
@@ -90,6 +97,7 @@ def leader(pen: Pen, rng: random.Random, piece: Piece) -> None:
 
 
 def title(pen: Pen, rng: random.Random, piece: Piece) -> None:
+    """Writes the sheet's title and scale, sometimes in a frame."""
     left, top, right, bottom = piece.box
     size = min(0.5 * (bottom - top), (right - left) / 10)
     if rng.random() < 0.35:
@@ -102,7 +110,7 @@ def title(pen: Pen, rng: random.Random, piece: Piece) -> None:
 
 
 def tag(pen: Pen, rng: random.Random, piece: Piece) -> None:
-    """The mark of a grid line, a section or a keynote."""
+    """Paints the mark of a grid line, a section or a keynote: a character in a circle, hexagon or diamond."""
     left, top, right, bottom = piece.box
     x, y, radius = (left + right) / 2, (top + bottom) / 2, (right - left) / 2
     if piece.style == "circle":
@@ -114,6 +122,7 @@ def tag(pen: Pen, rng: random.Random, piece: Piece) -> None:
 
 
 def caption(pen: Pen, rng: random.Random, piece: Piece) -> None:
+    """Writes a few words or a measure, cut to the width of the piece's box."""
     left, top, right, bottom = piece.box
     words = rng.choice((*_NOTES, *_CAPTIONS, f"{rng.randint(2, 30)}'-{rng.randint(0, 11)}\"", f"{rng.random():.3f}"))
     size = (bottom - top) * 0.85

@@ -22,7 +22,7 @@ def _marks(pen: Pen, box: Rect, design: Glazing, mirrored: bool) -> None:
 
 
 def _light(pen: Pen, box: Rect, design: Glazing, panes: tuple[int, int], mirrored: bool) -> None:
-    """One glazed field, with its bars."""
+    """Paints one glazed field of a window, with its bars."""
     stroke = min(design.stroke, pen.style.thin)
     if design.leaf_frame and min(box[2] - box[0], box[3] - box[1]) > 3 * design.leaf_frame:
         pen.shape(box, design.frame, stroke=1, ink=design.outline)
@@ -39,6 +39,7 @@ def _light(pen: Pen, box: Rect, design: Glazing, panes: tuple[int, int], mirrore
 
 
 def window(pen: Pen, rng: random.Random, piece: Piece) -> None:
+    """Paints a window's frames, leaves and bars, as the `Glazing` in the piece's `detail` lays them out."""
     design: Glazing = piece.detail
     box: Rect = piece.box
     stroke = design.stroke
@@ -58,12 +59,11 @@ def window(pen: Pen, rng: random.Random, piece: Piece) -> None:
         return
     if design.shape != "square":
         top += min(right - left, bottom - top) / (2 if design.shape == "arched" else 5)
-        for share in (-0.6, 0, 0.6) if design.panes != (1, 1) else ():
-            pen.line(
-                (middle, top, middle + share * (right - middle), top - (top - box[1]) * (0.95 - abs(share) / 3)),
-                1,
-                design.outline,
-            )
+        if design.panes != (1, 1):
+            for share in (-0.6, 0, 0.6):  # the spokes of a fanlight
+                tip_x = middle + share * (right - middle)
+                tip_y = top - (top - box[1]) * (0.95 - abs(share) / 3)
+                pen.line((middle, top, tip_x, tip_y), 1, design.outline)
     bar = top + (bottom - top) * design.crossbar
     tiers = [(top, bar), (bar, bottom)] if design.crossbar else [(top, bottom)]
     for at, (start, end) in enumerate(pairwise(steps(left, right, design.leaves))):
@@ -86,6 +86,7 @@ def _panels(pen: Pen, rng: random.Random, leaf: Rect, piece: Piece) -> None:
 
 
 def door(pen: Pen, rng: random.Random, piece: Piece) -> None:
+    """Paints a single or double door with a handle, or only its outline if its style is "bare"."""
     pen.shape(piece.box, piece.colour, stroke=pen.style.thick)
     if piece.style == "bare":
         return
@@ -106,19 +107,23 @@ def door(pen: Pen, rng: random.Random, piece: Piece) -> None:
 
 
 def garage_door(pen: Pen, rng: random.Random, piece: Piece) -> None:
+    """Paints a garage door as a stack of slats, or as rows of panels."""
     pen.shape(piece.box, piece.colour, stroke=pen.style.thick)
     frame = pen.metre * rng.choice((0, rng.uniform(0.06, 0.16)))
     left, top, right, bottom = piece.box[0] + frame, piece.box[1] + frame, piece.box[2] - frame, piece.box[3]
     is_panelled = rng.random() < 0.45
     columns = max(2, round((right - left) / pen.metre / rng.uniform(0.55, 1.1)))
-    for upper, lower in pairwise(steps(top, bottom, rng.randint(3, 5) if is_panelled else rng.randint(4, 12))):
+    rows = rng.randint(3, 5) if is_panelled else rng.randint(4, 12)
+    for upper, lower in pairwise(steps(top, bottom, rows)):
         pen.shape((left, upper, right, lower), piece.colour, stroke=pen.style.hairline)
-        for start, end in pairwise(steps(left, right, columns)) if is_panelled else ():
-            pen.shape(inset((start, upper, end, lower), 0.08 * pen.metre), piece.colour, stroke=pen.style.hairline)
+        if is_panelled:
+            for start, end in pairwise(steps(left, right, columns)):
+                panel = inset((start, upper, end, lower), 0.08 * pen.metre)
+                pen.shape(panel, piece.colour, stroke=pen.style.hairline)
 
 
 def chimney(pen: Pen, rng: random.Random, piece: Piece) -> None:
-    """Its `detail` is how much higher its right foot stands on a slope."""
+    """Paints a chimney. The piece's `detail` is how much higher its right foot stands on a slope."""
     left, top, right, bottom = piece.box
     outline = [(left, top), (right - 1, top), (right - 1, bottom - 1 - piece.detail), (left, bottom - 1)]
     pen.draw.polygon(outline, piece.colour, pen.style.ink)
@@ -129,21 +134,20 @@ def chimney(pen: Pen, rng: random.Random, piece: Piece) -> None:
 
 
 def balcony(pen: Pen, rng: random.Random, piece: Piece) -> None:
-    """A railing, through which most of what stands behind it can be seen."""
+    """Paints a railing, through which most of what stands behind it can be seen."""
     left, top, right, bottom = piece.box
     stroke, rail = pen.style.thin, pen.metre * rng.uniform(0.04, 0.1) + pen.style.thin
     kind = rng.choices(("bars", "balusters", "rails", "panels"), (40, 20, 25, 15))[0]
     if kind in ("bars", "balusters"):
-        half = pen.metre * 0.035 + stroke if kind == "balusters" else stroke / 2
-        for x in every(max(5 * half, 4 * stroke, pen.metre * rng.uniform(0.1, 0.25)), left + half, right - half):
-            pen.shape(
-                (x - half, top, x + half, bottom),
-                piece.colour,
-                "round" if kind == "balusters" else "square",
-                pen.style.hairline,
-            )
-    for y in steps(top, bottom, rng.randint(3, 5))[1:-1] if kind == "rails" else ():
-        pen.line((left, y, right - 1, y), pen.style.hairline)
+        half, shape = stroke / 2, "square"
+        if kind == "balusters":
+            half, shape = pen.metre * 0.035 + stroke, "round"
+        spacing = max(5 * half, 4 * stroke, pen.metre * rng.uniform(0.1, 0.25))
+        for x in every(spacing, left + half, right - half):
+            pen.shape((x - half, top, x + half, bottom), piece.colour, shape, pen.style.hairline)
+    elif kind == "rails":
+        for y in steps(top, bottom, rng.randint(3, 5))[1:-1]:
+            pen.line((left, y, right - 1, y), pen.style.hairline)
     for x in steps(left, right - rail, max(1, round((right - left) / pen.metre / rng.uniform(0.9, 2.2)))):
         pen.shape((x, top, x + rail, bottom), piece.colour, stroke=pen.style.hairline)
     for y in (top, bottom - rail):

@@ -1,14 +1,17 @@
 """Paints a sheet, piece by piece."""
 
 import random
+from collections.abc import Callable, Mapping
 
 from PIL import Image
 
 from object_detection_vl.generator.sheets import lettering, openings, scenery
 from object_detection_vl.generator.sheets.pen import Pen
-from object_detection_vl.generator.sheets.sheet import Sheet
+from object_detection_vl.generator.sheets.sheet import Piece, Sheet
 
-_PAINTERS = {
+Painter = Callable[[Pen, random.Random, Piece], None]
+
+PAINTERS = {
     "window": openings.window,
     "door": openings.door,
     "garage door": openings.garage_door,
@@ -41,8 +44,9 @@ _PAINTERS = {
 }
 
 
-def paint(sheet: Sheet) -> Image.Image:
+def paint(sheet: Sheet, painters: Mapping[str, Painter] = PAINTERS) -> Image.Image:
+    """Paints the pieces of `sheet` from back to front, each from its own seed, and returns the picture."""
     pen = Pen(sheet)
     for piece in sheet.parts:
-        _PAINTERS[piece.kind](pen, random.Random(piece.seed), piece)
+        painters[piece.kind](pen, random.Random(piece.seed), piece)
     return pen.image

@@ -14,15 +14,17 @@ Point = tuple[float, float]
 
 
 def inset(box: Rect, by: float) -> Rect:
+    """Returns `box` with each side moved inwards `by` pixels."""
     return box[0] + by, box[1] + by, box[2] - by, box[3] - by
 
 
 def steps(low: float, high: float, count: int) -> list[float]:
-    """The ends of `count` equal parts of a length."""
+    """Returns the ends of `count` equal parts of a length, `low` and `high` among them."""
     return [low + (high - low) * step / count for step in range(count + 1)]
 
 
 def every(step: float, low: float, high: float) -> list[float]:
+    """Returns the places that lie `step` apart between `low` and `high`, without either end."""
     return [low + step * at for at in range(1, int((high - low - 1) / step) + 1)]
 
 
@@ -32,15 +34,19 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 
 
 class Pen:
+    """A pen holds the picture of one sheet, and draws on it in the sheet's inks and strokes."""
+
     def __init__(self, sheet: Sheet) -> None:
         self.style, self.metre = sheet.style, sheet.metre
         self.image = Image.new("RGB", sheet.size, sheet.style.paper)
         self.draw = ImageDraw.Draw(self.image)
 
     def line(self, points: Sequence[float], width: int | None = None, colour: Colour | None = None) -> None:
+        """Draws a line through `points`, which list x and y in turn. It is thin and in ink unless told otherwise."""
         self.draw.line(list(points), colour or self.style.ink, width or self.style.thin)
 
     def dashed(self, start: Point, end: Point, dash: float, colour: Colour | None = None) -> None:
+        """Draws a dashed hairline, in which a dash and its gap are about `dash` pixels long."""
         count = max(1, round(max(abs(end[0] - start[0]), abs(end[1] - start[1])) / dash))
         xs, ys = steps(start[0], end[0], 3 * count), steps(start[1], end[1], 3 * count)
         for at in range(0, 3 * count, 3):
@@ -54,7 +60,7 @@ class Pen:
         stroke: int | None = None,
         ink: Colour | None = None,
     ) -> None:
-        """A shape that touches all four sides of `box`, with its outline inside."""
+        """Draws a shape that touches all four sides of `box`, with its outline inside."""
         left, top, right, bottom = round(box[0]), round(box[1]), round(box[2]) - 1, round(box[3]) - 1
         stroke, ink = stroke or self.style.thin, ink or self.style.ink
         if right - left < 2 * stroke or bottom - top < 2 * stroke:
@@ -70,10 +76,12 @@ class Pen:
             self.draw.rectangle((left, top, right, bottom), fill, ink, stroke)
 
     def polygon(self, points: Sequence[Point], fill: Colour, stroke: int) -> None:
+        """Fills the polygon through `points`, and outlines it in ink."""
         self.draw.polygon(points, fill)
         self.draw.line([*points, *points[:2]], self.style.ink, stroke, joint="curve")
 
     def text(self, at: Point, words: str, size: float, is_bold: bool = False) -> None:
+        """Writes `words` in ink with their top left at `at`, no smaller than 8 pixels."""
         self.draw.text(at, words, self.style.ink, _font(max(8, round(size))), stroke_width=int(is_bold))
 
     def texture(self, rng: random.Random, box: Rect, name: str, outline: Sequence[Point] | None = None) -> None:
@@ -82,7 +90,8 @@ class Pen:
         if not name or right - left < 4 or bottom - top < 4:
             return
         mask = Image.new("L", (right - left, bottom - top))
-        course = max(3.5 * self.style.hairline + 2, self.metre * rng.uniform(0.1, 0.42 if name == "stone" else 0.28))
+        tallest_course = 0.42 if name == "stone" else 0.28  # metres
+        course = max(3.5 * self.style.hairline + 2, self.metre * rng.uniform(0.1, tallest_course))
         _pattern(ImageDraw.Draw(mask), rng, mask.size, name, course, self.style.hairline)
         if outline is not None:
             inside = Image.new("L", mask.size)
@@ -106,13 +115,13 @@ def _pattern(
             x, y = rng.uniform(0, width), rng.uniform(0, height)
             draw.line((x, y, x + 2, y), 255, stroke + 1)
     else:
-        length = course * {
-            "brick": rng.uniform(2, 3),
-            "stone": rng.uniform(1.5, 2.5),
-            "tile": rng.uniform(0.7, 1.2),
-        }.get(name, 0)
+        lengths = {"brick": rng.uniform(2, 3), "stone": rng.uniform(1.5, 2.5), "tile": rng.uniform(0.7, 1.2)}
+        length = course * lengths.get(name, 0)
         for row, y in enumerate(every(course, 0, height + course)):
             draw.line((0, y, width, y), 255, stroke)
-            for x in every(length, -length * (row % 2) / 2, width) if length else ():
-                x += rng.uniform(-0.3, 0.3) * length if name == "stone" else 0
+            if not length:  # siding has no upright joints
+                continue
+            for x in every(length, -length * (row % 2) / 2, width):
+                if name == "stone":
+                    x += rng.uniform(-0.3, 0.3) * length
                 draw.line((x, y - course, x, y), 255, stroke)

@@ -24,19 +24,16 @@ def _style(rng: random.Random) -> Style:
     return Style("colour" if in_colour else "none", WHITE, ink, ink, 1, stroke, stroke)
 
 
-def _stands_out(one: Colour, other: Colour) -> bool:
-    return abs(brightness(one) - brightness(other)) > _LEAST_CONTRAST
+def _stands_out(colour: Colour, other: Colour) -> bool:
+    return abs(brightness(colour) - brightness(other)) > _LEAST_CONTRAST
 
 
 def _colours(rng: random.Random, style: Style) -> tuple[Colour, Colour, Glazing]:
-    """Of the walls, of the roofs and doors, and the design of the windows."""
+    """Draws the colour of the walls, that of the roofs and doors, and the design of the windows."""
     if style.fills == "none":
         glass = WHITE if rng.random() < 0.65 else tint(rng, (0.7, 0.95), 0.6)
-        return (
-            WHITE,
-            rng.choice((WHITE, WHITE, tint(rng, (0.1, 0.5)))),
-            Glazing("square", glass, glass, style.ink, style.thin),
-        )
+        trim = rng.choice((WHITE, WHITE, tint(rng, (0.1, 0.5))))
+        return WHITE, trim, Glazing("square", glass, glass, style.ink, style.thin)
     wall = tint(rng, rng.choice(((0.15, 0.6), (0.6, 0.99), (0.85, 0.99))), 1)
     while True:
         glass = rng.choice((WHITE, tint(rng, (0.55, 0.95)), tint(rng, (0.1, 0.95), 1)))
@@ -45,11 +42,9 @@ def _colours(rng: random.Random, style: Style) -> tuple[Colour, Colour, Glazing]
             break
     outline = glass if is_plain_to_see and rng.random() < 0.35 else style.ink
     trim = tint(rng, (0.05, 0.45), 0.9)
-    return (
-        wall,
-        trim if _stands_out(trim, wall) or _stands_out(style.ink, wall) else WHITE,
-        Glazing("square", glass, glass, outline, style.thin),
-    )
+    if not _stands_out(trim, wall) and not _stands_out(style.ink, wall):
+        trim = WHITE
+    return wall, trim, Glazing("square", glass, glass, outline, style.thin)
 
 
 def _building(
@@ -59,8 +54,10 @@ def _building(
     colours: tuple[Colour, Colour, Glazing],
     least: float,
 ) -> list[Piece]:
-    """`box` is that of the wall, and `grid` its storeys and bays."""
-    (left, top, right, ground), (storeys, bays), (wall, trim, glazing) = box, grid, colours
+    """Plans one building. `box` is that of its wall, and `grid` holds its storeys and bays."""
+    left, top, right, ground = box
+    storeys, bays = grid
+    wall, trim, glazing = colours
     storey, bay = (ground - top) / storeys, (right - left) / (bays + 0.3)
     pieces = [Piece("wall", whole(left, top, right + 1, ground), wall, detail=storeys)]
     shape = rng.choices(("gable", "flat", "hip", "shed"), (50, 35, 10, 5))[0]
@@ -89,19 +86,21 @@ def _building(
             x = left + (place + 0.65) * bay
             if (floor, place) == (0, door_bay):
                 half = max(least, min(bay * 0.7, storey * rng.uniform(0.3, 0.5))) / 2
-                pieces.append(
-                    Piece(
-                        "door", whole(x - half, ground - storey * rng.uniform(0.5, 0.8), x + half, ground), trim, "bare"
-                    )
-                )
+                door_top = ground - storey * rng.uniform(0.5, 0.8)
+                pieces.append(Piece("door", whole(x - half, door_top, x + half, ground), trim, "bare"))
             elif rng.random() < 0.93:
-                pieces.append(
-                    Piece("window", whole(x - width / 2, bottom - height, x + width / 2, bottom), detail=glazing)
-                )
+                window = whole(x - width / 2, bottom - height, x + width / 2, bottom)
+                pieces.append(Piece("window", window, detail=glazing))
     return pieces
 
 
+def _layer(piece: Piece) -> int:
+    """Walls are painted first and roofs next, so that neither covers a neighbour's objects."""
+    return {"wall": 0, "roof": 1}.get(piece.kind, 2)
+
+
 def plan(rng: random.Random, difficulty: int) -> Sheet:
+    """Plans a sheet in the plain look, at a `difficulty` from 1 to 5."""
     buildings, storeys, bays = _LEVELS[difficulty - 1]
     least = LONGEST_SIDE * SMALLEST_OBJECT[difficulty - 1] + 1
     grids = [(rng.randint(*storeys), rng.randint(*bays)) for _ in range(rng.randint(*buildings))]
@@ -119,11 +118,12 @@ def plan(rng: random.Random, difficulty: int) -> Sheet:
     left = (LONGEST_SIDE - sum(widths)) / 2
     pieces = []
     for width, (floors, across) in zip(widths, grids, strict=True):
-        colours = _colours(rng, style) if rng.random() < 0.2 else colours
+        if rng.random() < 0.2:
+            colours = _colours(rng, style)
         across = max(1, min(across, int(width / (1.4 * least))))
         pieces += _building(
             rng, (left, ground - floors * storey, left + width, ground), (floors, across), colours, least
         )
         left += width
-    pieces.sort(key=lambda piece: ("wall", "roof", piece.kind).index(piece.kind))
+    pieces.sort(key=_layer)
     return Sheet(pieces, (LONGEST_SIDE, height), style, storey / 3)

@@ -12,7 +12,10 @@ SMALLEST_OBJECT = (1 / 32, 1 / 42, 1 / 52, 1 / 62, 1 / 72)
 
 
 class Piece(NamedTuple):
-    """The painter that is named by `kind` draws it. An object that can be asked for fills its box exactly."""
+    """A piece is one thing on a sheet, drawn by the painter that its `kind` names.
+
+    An object that can be asked for fills its box exactly.
+    """
 
     kind: str
     box: Box
@@ -24,6 +27,8 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class Sheet:
+    """A sheet is the plan of one picture in the plain or the technical look."""
+
     parts: list[Piece]  # from back to front
     size: tuple[int, int]
     style: Style
@@ -32,8 +37,10 @@ class Sheet:
 
     @property
     def in_colour(self) -> bool:
+        """Tells whether surfaces are filled, in colour or in grey, rather than left as paper."""
         return self.style.fills != "none"
 
 
 def whole(left: float, top: float, right: float, bottom: float) -> Box:
+    """Rounds the edges of a box to whole pixels."""
     return round(left), round(top), round(right), round(bottom)

@@ -10,6 +10,7 @@ WHITE: Colour = (255, 255, 255)
 
 
 def grey(rng: random.Random, darkest: int, lightest: int) -> Colour:
+    """Draws a grey between `darkest` and `lightest`, out of 255."""
     value = rng.randint(darkest, lightest)
     return value, value, value
 
@@ -17,24 +18,27 @@ def grey(rng: random.Random, darkest: int, lightest: int) -> Colour:
 def tint(
     rng: random.Random, lightness: tuple[float, float], saturation: float = 0.7, hue: float | None = None
 ) -> Colour:
-    """A colour of any hue, or of one near `hue`, with up to that `saturation`."""
+    """Draws a colour of any hue, or of one near `hue`, with up to that `saturation`."""
     hue = rng.random() if hue is None else rng.gauss(hue, 0.04) % 1
     red, green, blue = colorsys.hls_to_rgb(hue, rng.uniform(*lightness), rng.uniform(0, saturation))
     return round(255 * red), round(255 * green), round(255 * blue)
 
 
-def mixed(one: Colour, other: Colour, share: float) -> Colour:
-    """`one`, with a `share` of `other` in it."""
-    red, green, blue = (round(a + (b - a) * share) for a, b in zip(one, other, strict=True))
+def mixed(base: Colour, other: Colour, share: float) -> Colour:
+    """Returns the colour `base` with a `share` of `other` in it."""
+    red, green, blue = (round(a + (b - a) * share) for a, b in zip(base, other, strict=True))
     return red, green, blue
 
 
 def brightness(colour: Colour) -> float:
+    """Returns how bright a colour looks, from 0 to 255."""
     return 0.3 * colour[0] + 0.59 * colour[1] + 0.11 * colour[2]
 
 
 @dataclass(frozen=True)
 class Style:
+    """A style holds the paper, the inks and the three widths of stroke of one sheet."""
+
     fills: str  # "none", "grey" or "colour"
     paper: Colour
     ink: Colour
@@ -42,15 +46,17 @@ class Style:
     hairline: int
     thin: int
     thick: int
+    letter_sizes: tuple[int, int] = (11, 24)  # the least and the most, of notes and dimensions
 
     def surface(self, rng: random.Random, lightness: tuple[float, float] = (0.62, 0.97)) -> Colour:
-        """A colour for a wall, a roof or a door."""
+        """Draws a colour for a wall, a roof or a door."""
         if self.fills == "none":
             return self.paper
         return tint(rng, lightness, 0.6 if self.fills == "colour" else 0.04)
 
 
 def technical_style(rng: random.Random) -> Style:
+    """Draws the paper, inks and strokes of an architect's sheet."""
     fills = rng.choices(("none", "grey", "colour"), (60, 14, 26))[0]
     paper = WHITE if rng.random() < 0.85 else tint(rng, (0.86, 0.98), 0.4)
     ink = rng.choices((grey(rng, 0, 25), grey(rng, 30, 135), tint(rng, (0.1, 0.35))), (60, 28, 12))[0]
@@ -61,7 +67,7 @@ def technical_style(rng: random.Random) -> Style:
 
 @dataclass(frozen=True)
 class Glazing:
-    """The design of a window, whatever its size. Lengths are in pixels."""
+    """A glazing is the design of a window, whatever its size. Lengths are in pixels."""
 
     shape: str  # "square", "arched", "segmental" or "round"
     glass: Colour
@@ -84,15 +90,15 @@ def _glass(rng: random.Random, style: Style) -> Colour:
 
 
 def technical_glazing(rng: random.Random, style: Style, width: float, height: float, metre: float) -> Glazing:
-    """A design that suits a window of `width` by `height` pixels."""
-    is_round = 0.8 < width / height < 1.25 and width < 1.1 * metre and rng.random() < 0.12
-    shape = (
-        "round" if is_round else rng.choices(("square", "arched", "segmental"), (82, 12 * (width < 1.5 * height), 5))[0]
-    )
+    """Draws a design that suits a window of `width` by `height` pixels."""
+    if 0.8 < width / height < 1.25 and width < 1.1 * metre and rng.random() < 0.12:
+        shape = "round"
+    else:
+        can_be_arched = width < 1.5 * height
+        shape = rng.choices(("square", "arched", "segmental"), (82, 12 * can_be_arched, 5))[0]
     narrowest = 2.0 * style.thin + 1
-    casings = tuple(
-        max(narrowest, metre * rng.uniform(0.03, 0.13)) for _ in range(rng.choices((0, 1, 2, 3), (14, 56, 25, 5))[0])
-    )
+    casing_count = rng.choices((0, 1, 2, 3), (14, 56, 25, 5))[0]
+    casings = tuple(max(narrowest, metre * rng.uniform(0.03, 0.13)) for _ in range(casing_count))
     while sum(casings) > 0.27 * min(width, height):
         casings = casings[:-1]
     leaves = max(1, min(5, round(width / metre / rng.uniform(0.4, 1.3))))
@@ -104,17 +110,12 @@ def technical_glazing(rng: random.Random, style: Style, width: float, height: fl
     if rng.random() < 0.48:
         panes = max(1, round(leaf_width / pane)), max(1, round(height / pane / rng.uniform(1, 1.7)))
     frame = style.paper if rng.random() < 0.65 else rng.choice((style.surface(rng, (0.15, 0.95)), grey(rng, 30, 200)))
-    return Glazing(
-        shape,
-        _glass(rng, style),
-        frame,
-        style.ink if rng.random() < 0.9 else grey(rng, 0, 60),
-        rng.choice((style.thin, style.thin, style.thick)) if width > 10 * style.thick else style.thin,
-        casings,
-        leaves,
-        leaf_frame,
-        rng.choices((0, 0.5, rng.uniform(0.15, 0.36), rng.uniform(0.65, 0.8)), (42, 24, 30, 4))[0]
-        * (height > 0.7 * metre),
-        panes,
-        rng.choices(("", "glints", "swing"), (70, 18, 12))[0],
-    )
+    glass = _glass(rng, style)
+    outline = style.ink if rng.random() < 0.9 else grey(rng, 0, 60)
+    stroke = style.thin
+    if width > 10 * style.thick:
+        stroke = rng.choice((style.thin, style.thin, style.thick))
+    crossbar = rng.choices((0, 0.5, rng.uniform(0.15, 0.36), rng.uniform(0.65, 0.8)), (42, 24, 30, 4))[0]
+    crossbar *= height > 0.7 * metre  # a low window has none
+    marks = rng.choices(("", "glints", "swing"), (70, 18, 12))[0]
+    return Glazing(shape, glass, frame, outline, stroke, casings, leaves, leaf_frame, crossbar, panes, marks)

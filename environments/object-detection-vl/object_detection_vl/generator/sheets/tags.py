@@ -18,7 +18,7 @@ def _is_clear(box: Box, taken: list[Box]) -> bool:
 
 
 def scattered(house: House, pieces: list[Piece], size: tuple[int, int]) -> list[Piece]:
-    """Tags and captions for a sheet of `size` that holds `pieces`."""
+    """Places tags and captions on a sheet of `size`, clear of its title and of the objects among `pieces`."""
     rng = house.rng
     taken = [piece.box for piece in pieces if piece.kind in (*LABELS, "title")]
     side = rng.uniform(24, 48)

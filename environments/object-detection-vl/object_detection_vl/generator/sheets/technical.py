@@ -21,7 +21,7 @@ _SHORTEST_SIDE = 384
 
 
 def _wings_in_metres(rng: random.Random, difficulty: int) -> list[Wing]:
-    """From left to right, with the ground at 0."""
+    """Draws the wings of a house from left to right, with the ground at 0."""
     count, storeys, _ = _LEVELS[difficulty - 1]
     wings, left, storey = [], 0.0, rng.uniform(2.7, 3.6)
     number = rng.randint(*count)
@@ -35,7 +35,7 @@ def _wings_in_metres(rng: random.Random, difficulty: int) -> list[Wing]:
 
 
 def _surroundings(house: House, wings: list[Wing], size: tuple[int, int]) -> tuple[list[Piece], list[Piece]]:
-    """What is drawn before the house, and what is drawn over it."""
+    """Returns the pieces that are painted under the house, and those that are painted over it."""
     rng, (width, height), metre = house.rng, size, house.metre
     left, right, ground = wings[0].left, wings[-1].right, wings[0].ground
     tallest = max(wings, key=lambda wing: wing.storeys)
@@ -51,23 +51,29 @@ def _surroundings(house: House, wings: list[Wing], size: tuple[int, int]) -> tup
         elif end - start > 30 and rng.random() < 0.75:
             under.append(house.piece(rng.choice(("heights", "level marks")), box, detail=levels))
     if house.cluttered(0.25):
-        over += [house.piece("axis", (0, level, width, level)) for level in levels[1:]]
+        for level in levels[1:]:
+            over.append(house.piece("axis", (0, level, width, level)))
     room = height - ground
     if room > 60 and rng.random() < 0.6:
-        stops = sorted({left, right, *(wing.left for wing in wings), *(rng.uniform(left, right) for _ in range(4))})
+        edges = [left, right] + [wing.left for wing in wings]
+        between = [rng.uniform(left, right) for _ in range(4)]
+        stops = sorted({*edges, *between})
         under.append(house.piece("widths", (left, ground + 0.2 * room, right, ground + 0.6 * room), detail=stops))
     if room > 36 and rng.random() < 0.8:
         x = rng.uniform(0, 0.55 * width)
         under.append(
             house.piece("title", (x, height - min(0.4 * room, 90), x + rng.uniform(0.2, 0.44) * width, height - 4))
         )
-    for _ in range(rng.randint(1, 4) if house.cluttered(0.4) else 0):
-        x, y = rng.uniform(0, 0.85 * width), rng.uniform(0, max(10, levels[-1] - metre))
-        over.append(house.piece("leader", (x, y, rng.uniform(tallest.left, tallest.right), levels[-1] + 0.3 * metre)))
+    if house.cluttered(0.4):
+        for _ in range(rng.randint(1, 4)):
+            x, y = rng.uniform(0, 0.85 * width), rng.uniform(0, max(10, levels[-1] - metre))
+            tip_x, tip_y = rng.uniform(tallest.left, tallest.right), levels[-1] + 0.3 * metre
+            over.append(house.piece("leader", (x, y, tip_x, tip_y)))
     return under, over
 
 
 def plan(rng: random.Random, difficulty: int) -> Sheet:
+    """Plans a sheet in the technical look, at a `difficulty` from 1 to 5."""
     wings = _wings_in_metres(rng, difficulty)
     across = wings[-1].right
     up = max(wing.storeys * wing.storey + wing.rise for wing in wings)
@@ -78,7 +84,7 @@ def plan(rng: random.Random, difficulty: int) -> Sheet:
     size = round(metre * (left + across + right)), round(metre * (above + up + below))
     size = max(size[0], _SHORTEST_SIDE), max(size[1], _SHORTEST_SIDE)
     for at, wing in enumerate(wings):
-        start, end = (metre * (left + x) for x in (wing.left, wing.right))
+        start, end = metre * (left + wing.left), metre * (left + wing.right)
         wings[at] = Wing(
             start, end, metre * (above + up), wing.storeys, metre * wing.storey, wing.roof, metre * wing.rise
         )
@@ -89,6 +95,7 @@ def plan(rng: random.Random, difficulty: int) -> Sheet:
     facades = [Facade(house, wing) for wing in sorted(wings, key=lambda wing: wing.storeys)]
     pieces, over = _surroundings(house, wings, size)
     for layer in ("behind", "openings", "in_front"):
-        pieces += [piece for facade in facades for piece in getattr(facade, layer)]
+        for facade in facades:
+            pieces += getattr(facade, layer)
     pieces += over + tags.scattered(house, pieces, size)
     return Sheet(pieces, size, style, metre, is_one_house=True)

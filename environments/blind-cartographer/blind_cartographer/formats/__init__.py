@@ -1,0 +1,1 @@
+"""Reads the user's own labels of places: tables of points, grids and rasters."""

@@ -1,0 +1,1 @@
+"""Points that are chosen by their distance from the nearest shore."""

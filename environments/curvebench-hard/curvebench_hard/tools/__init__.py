@@ -1,0 +1,1 @@
+"""The tools that only pictures of curves have."""

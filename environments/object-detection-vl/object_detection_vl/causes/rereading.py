@@ -1,0 +1,28 @@
+"""Finds boxes and points in a reply that the rules can't read, such as the line "window: 10, 20, 30, 40"."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from object_detection_vl.parsing.raw_detections import Shape
+from object_detection_vl.scoring import label_key
+from visgeo.rollouts import Rollout
+
+_NUMBER = re.compile(r"(?<![\w.])[0-9]{1,9}+(?:\.[0-9]++)?(?![0-9])")  # not the digit of a key such as x1
+_ITEM_END = re.compile(r"[\n;]")
+
+
+def in_any_layout(shape: Shape, text: str, rollout: Rollout) -> Iterator[str]:
+    """Yields the numbers of each object or line of `text` as JSON, with the label that is named beside them."""
+    labels = sorted(rollout.provenance.variant["labels"], key=len, reverse=True)
+    label = labels[0] if len(labels) == 1 else None
+    items = []
+    for part in text.split("}") if "{" in text else _ITEM_END.split(text):
+        words = label_key(part)
+        label = next((name for name in labels if label_key(name) in words), label)
+        numbers = list(map(float, _NUMBER.findall(part)))
+        first = len(numbers) % shape.length  # past a number that counts the items
+        for start in range(first, len(numbers), shape.length):
+            items.append({shape.keys[0]: numbers[start : start + shape.length], "label": label})
+    if items:
+        yield json.dumps(items)

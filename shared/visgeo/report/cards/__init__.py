@@ -1,0 +1,1 @@
+"""Parts of a gallery card that every environment shares."""

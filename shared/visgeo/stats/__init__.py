@@ -1,0 +1,1 @@
+"""Means with intervals, and tests of differences. These know nothing of runs or models."""

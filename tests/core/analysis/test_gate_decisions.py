@@ -1,0 +1,67 @@
+"""Which run the gate holds to which entry, and how the entries' verdicts make the suite's."""
+
+import json
+
+from tests.support import data
+from tests.support.commands import visgeo
+from tests.support.scripted import map_run
+
+GOOD = "1" * 20
+
+
+def suite(folder, *patterns):
+    """The runs of one model, with an entry for each of `patterns`."""
+    for seed, pattern in enumerate(patterns):
+        map_run(folder / str(seed), "m", pattern, {"seed": seed})
+    return folder
+
+
+def update(runs, status=0):
+    visgeo("gate", runs, "--reference", runs.with_suffix(".json"), "--update", status=status)
+    return runs.with_suffix(".json")
+
+
+def gate(runs, reference, status, *flags):
+    return json.loads(visgeo("gate", runs, "--reference", reference, "--json", *flags, status=status))
+
+
+def verdicts(found):
+    return [entry["verdict"] for entry in found["entries"]]
+
+
+def test_an_entry_that_is_surely_worse_outweighs_one_that_errors_leave_open(tmp_path):
+    reference = update(suite(tmp_path / "old", GOOD, GOOD))
+    runs = suite(tmp_path / "new", "0" * 20, "e" * 10 + "1" * 10)
+    assert verdicts(gate(runs, reference, 1, "--max-errors", "50%")) == ["worse", "can't judge"]
+
+
+def test_more_entries_need_a_larger_drop_and_only_losses_are_listed(tmp_path):
+    runs = suite(tmp_path / "new", "0" * 6 + "1" * 14, "0" + "1" * 19)
+    alone = gate(runs, update(suite(tmp_path / "one", GOOD)), 1)
+    assert alone["notes"] == [f"{runs / '1/m'} is not in the reference, and is not judged."]
+    together = gate(runs, update(suite(tmp_path / "two", GOOD, GOOD)), 0)
+    assert [len(entry["lost_most"]) for entry in together["entries"]] == [5, 1]
+
+
+def test_runs_on_the_same_examples_are_matched_by_their_settings(tmp_path):
+    for folder, patterns in (("old", (GOOD, "0" * 20)), ("new", ("0" * 20, GOOD))):
+        for prompt, pattern in zip(("A", "B"), patterns, strict=True):
+            map_run(tmp_path / folder / prompt, "m", pattern, {"system_prompt": prompt})
+    found = gate(tmp_path / "new", update(tmp_path / "old"), 1)
+    assert sorted((entry["before"], entry["now"]) for entry in found["entries"]) == [(0, 1), (1, 0)]
+
+
+def test_two_runs_of_one_entry_are_neither_judged_nor_kept(tmp_path, capsys):
+    reference = update(suite(tmp_path / "old", GOOD))
+    suite(tmp_path / "new/first", GOOD)
+    suite(tmp_path / "new/second", "0" * 20)
+    assert "Name one" in gate(tmp_path / "new", reference, 2)["entries"][0]["reason"]
+    assert not update(tmp_path / "new", status=2).exists() and "runs of one entry" in capsys.readouterr().err
+
+
+def test_a_reference_in_the_next_format_is_refused(tmp_path, capsys):
+    reference = update(suite(tmp_path / "old", GOOD))
+    document = json.loads(reference.read_text())
+    data.write(reference, document | {"visgeo_reference": document["visgeo_reference"] + 1})
+    visgeo("gate", tmp_path / "old", "--reference", reference, status=2)
+    assert "later visgeo" in capsys.readouterr().err

@@ -1,0 +1,80 @@
+"""What a folder of runs takes when it is run again, and when a run gives up."""
+
+import pytest
+
+import visgeo as package
+from tests.support import data
+from tests.support.commands import figures, visgeo
+from tests.support.scripted import BUILTIN, MAP, cells, knows_the_map, run_map
+from tests.support.server import serve
+
+pytestmark = pytest.mark.usefixtures("no_charts")
+
+
+def evaluate(model, folder, **settings):
+    settings = {"arguments": BUILTIN, "examples": 2} | settings
+    return package.evaluate(model, MAP, folder, resume=True, report=False, **settings)
+
+
+def index_of(request):
+    return cells()[request.text][0]
+
+
+def test_a_finished_run_loses_a_line_that_a_kill_cut_short(tmp_path):
+    evaluate("baseline", tmp_path)
+    (path,) = tmp_path.rglob("rollouts.jsonl")
+    whole = path.read_text()
+    path.write_text(whole + whole[:30])
+    evaluate("baseline", tmp_path)
+    assert path.read_text() == whole
+
+
+def test_a_rollout_that_stands_twice_counts_once(tmp_path):
+    evaluate("baseline", tmp_path)
+    (path,) = tmp_path.rglob("rollouts.jsonl")
+    path.write_text(path.read_text() * 2)
+    assert figures(tmp_path)[0]["counts"]["rollouts"] == 2
+
+
+def test_a_model_that_is_denied_is_asked_no_other_entry_and_leaves_no_run(tmp_path):
+    suite = data.write(tmp_path / "s.toml", "".join(f'[[eval]]\nid = "{MAP}"\nname = "{name}"\n' for name in "ab"))
+    with serve(lambda request: 404) as server:
+        flags = "-m", "typo", "-b", server.url, "-n", 10, "-c", 1
+        visgeo("run", suite, "-a", BUILTIN, *flags, "-o", tmp_path / "runs", status=1)
+    assert len(server.requests) == 8 and not (tmp_path / "runs/typo").exists()
+
+
+def test_refusals_stop_a_run_only_when_they_come_in_a_row(tmp_path):
+    def respond(request):
+        index = index_of(request)
+        return knows_the_map(request) if index in (4, 9, 30, 52) else 401 if index < 9 else 403
+
+    with serve(respond) as server:
+        run_map(tmp_path, server.url, "-n", 53, "-c", 1)
+    assert figures(tmp_path)[0]["counts"]["answered"] == 4
+
+
+def test_examples_that_failed_before_do_not_make_a_run_give_up_on_the_rest(tmp_path):
+    with serve(lambda request: knows_the_map(request) if index_of(request) in (0, 21) else 403) as server:
+        for _ in range(2):
+            run_map(tmp_path, server.url, "-n", 43, "-c", 1)
+    assert len(server.requests) == 43 + 41
+
+
+def test_a_train_set_of_another_size_is_other_data(tmp_path):
+    evaluate("baseline", tmp_path, arguments=BUILTIN | {"subset": "train", "size": 2})
+    with pytest.raises(ValueError, match="size is 2 there and 3 here"):
+        evaluate("baseline", tmp_path, arguments=BUILTIN | {"subset": "train", "size": 3})
+
+
+def test_a_function_goes_on_only_with_the_sampling_that_it_began_with(tmp_path):
+    evaluate(lambda messages: "?", tmp_path, name="m", sampling={"temperature": 0})
+    with pytest.raises(ValueError, match="other sampling"):
+        evaluate(lambda messages: "?", tmp_path, name="m", examples=3)
+
+
+def test_another_kind_of_model_does_not_go_on_under_the_same_name(tmp_path):
+    evaluate(lambda messages: "?", tmp_path, name="m")
+    with serve(knows_the_map) as server, pytest.raises(ValueError, match="of the kind function"):
+        evaluate("m", tmp_path, examples=3, base_url=server.url)
+    assert not server.requests

@@ -1,9 +1,11 @@
 """A model behind an OpenAI-compatible endpoint."""
 
+import asyncio
 import json
 import time
 from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
+from queue import SimpleQueue
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -128,16 +130,23 @@ class Endpoint(Model):
             max_retries=_RETRIES,
             timeout=None,  # its own would start again with every byte that comes
         )
+        pending: set[Future[Response]] = set()
+        finished: SimpleQueue[Future[Response]] = SimpleQueue()
         # Unlike threads, tasks can be cancelled, by the timeout and by Ctrl-C.
         with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
-            pending: set[Future[Response]] = set()
+            loop = portal.call(asyncio.get_running_loop)
             try:
                 while (request := next(requests, None)) or pending:
                     if request:
-                        pending.add(portal.start_task_soon(self._respond_to, client, route, task, request))
-                    has_room = request and len(pending) < limit
-                    finished, pending = wait(pending, 0 if has_room else None, FIRST_COMPLETED)
-                    for future in finished:
+                        # The portal's own start_task_soon would wait for the loop's thread every time.
+                        future = asyncio.run_coroutine_threadsafe(self._respond_to(client, route, task, request), loop)
+                        future.add_done_callback(finished.put)
+                        pending.add(future)
+                    must_wait = not request or len(pending) == limit
+                    while must_wait or not finished.empty():
+                        future = finished.get()
+                        pending.remove(future)
+                        must_wait = False
                         yield future.result()
             finally:
                 for future in pending:

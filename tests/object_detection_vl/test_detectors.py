@@ -8,6 +8,7 @@ from PIL import Image
 
 import object_detection_vl
 from object_detection_vl.coco_ap import coco_stats
+from tests.object_detection_vl.test_ordinary_files import PICTURE, coco
 from tests.support import data
 from tests.support.commands import figures, saved_rows, visgeo
 from tests.support.data import write
@@ -117,6 +118,25 @@ def test_other_formats_go_by_the_names_of_files_and_labels(tmp_path, capsys):
     assert "write one of these names" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("stems", "naming"),
+    [
+        (("1", "0"), {"image_id": 1, "file_name": "1.png"}),
+        (("0007", "0008"), {"image_id": 7, "file_name": "0007.png"}),
+        (("0007", "0008"), {"image_id": "0007"}),
+        (("1", "0"), {"image_id": 0, "file_name": "1.png"}),
+    ],
+)
+def test_pictures_whose_names_are_other_numbers_than_their_ids(tmp_path, stems, naming):
+    names = [f"{stem}.png" for stem in stems]
+    document = coco(names)
+    del document["annotations"][1]
+    write(tmp_path / "data/annotations.json", document)
+    for name in names:
+        write(tmp_path / "data" / name, PICTURE)
+    assert score(tmp_path, [result(None, 1, [20, 20, 80, 40]) | naming])["coco"]["AP"] == 1
+
+
 def test_boxes_on_a_rotated_photo_turn_with_the_truth(tmp_path):
     write(tmp_path / "data/annotations.json", data.coco_document(["a b"]))
     data.photo().save(tmp_path / "data/a b.jpg", exif=data.exif_with(6))
@@ -141,6 +161,7 @@ def test_generated_pictures_go_by_their_ids(tmp_path):
         ([*PERFECT, result(9, 1, CAFE, 0.01)], (), "result 4: the dataset has no image_id 9"),
         ([result(0, 7, CAFE)], (), "no category_id 7"),
         ([result(0, 1, CAFE, None)], (), "has no score"),
+        ([{"image": "é.jpg", "category_id": 1, "bbox": CAFE, "score": 1}], (), "result 1: it has no image_id"),
         ([result(0, 1, CAFE, 87)], (), "not between 0 and 1"),
         ([result(0, 1, CAFE, float("nan"))], (), "not a number"),
         ([result(0, 1, [1, 2, 3])], (), "not four numbers"),

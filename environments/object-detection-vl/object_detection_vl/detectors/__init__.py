@@ -78,7 +78,7 @@ def read_results(
     for where, record in records:
         try:
             _check_keys(record)
-            picture = catalogue.named(record["image_id"])
+            picture = catalogue.named(record["image_id"], record.get("file_name"))
             if picture.id not in asked:
                 skipped += 1
                 continue

@@ -1,5 +1,6 @@
 """Finds the picture and the label that a result's `image_id` and `category_id` stand for."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ from visgeo.matching import Floats
 
 _CONVENTION = "xywh_pixels"
 _SHOWN_CATEGORIES = 3
+_PLAIN_NUMBER = re.compile(r"0|[1-9][0-9]*")
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,10 @@ class Picture:
         label = self.labels.get(label_key(id_key(category)))
         if label is not None:
             return label
-        known = ", ".join(f"{key} for {name}" for key, name in list(self.labels.items())[:_SHOWN_CATEGORIES])
-        way_out = f"Use the ids of its categories, such as {known}."
-        if self.in_coco is None:
+        if self.in_coco is not None and self.in_coco.categories:
+            known = [f"{key} for {name}" for key, name in self.in_coco.categories.items()]
+            way_out = f"Use the ids of its categories, such as {', '.join(known[:_SHOWN_CATEGORIES])}."
+        else:
             way_out = f"Only COCO files number their labels, so write one of these names: {brief(list(self.labels))}."
         raise VisgeoError(f"the dataset has no category_id {brief(category)}. {way_out}")
 
@@ -92,13 +95,17 @@ def _pictures(loaded: LoadedBenchmark) -> Iterator[Picture]:
         yield Picture(image.id, of_file[id(image.categories)], image)
 
 
+def _as_ultralytics_id(file_name: str) -> str:
+    """Ultralytics' `image_id` is the file's name without its suffix, as a number if it is one."""
+    stem = PurePosixPath(file_name).stem
+    if stem.isdecimal():
+        return stem.lstrip("0") or "0"
+    return stem
+
+
 def _file_names(picture: Picture) -> set[str]:
-    """Ultralytics writes a file's name without its suffix, as a number if it is one."""
     path = PurePosixPath(picture.id)
-    names = {picture.id, path.name, path.stem}
-    if picture.in_coco is None and path.stem.isdecimal():
-        names.add(str(int(path.stem)))
-    return set(map(fold, names))
+    return set(map(fold, (picture.id, path.name, path.stem, _as_ultralytics_id(picture.id))))
 
 
 class Catalogue:
@@ -120,13 +127,23 @@ class Catalogue:
             self.by_id[example_id] = Picture(example_id, _by_name(loaded.data.labels))
             self._by_name[fold(example_id)].append(self.by_id[example_id])
 
-    def named(self, image_id: Any) -> Picture:
-        """The picture that has `image_id` as its id in a COCO file, or as its file's name."""
-        key = id_key(image_id)
-        candidates = self._by_number.get(key)
-        # Beside a COCO file's ids, a number that is also a file's name is most likely a wrong id.
-        if candidates is None and not (self._by_number and key.isdecimal()):
-            candidates = self._by_name.get(fold(key))
+    def _candidates(self, key: str, file_name: Any) -> list[Picture]:
+        # An id that was made from the file's name may by chance be another picture's id in a COCO file.
+        if isinstance(file_name, str) and key == _as_ultralytics_id(file_name) and fold(file_name) in self._by_name:
+            return self._by_name[fold(file_name)]
+        if key in self._by_number:
+            return self._by_number[key]
+        # Beside a COCO file's ids, a plain number that is also a file's name is most likely a wrong id.
+        if self._by_number and _PLAIN_NUMBER.fullmatch(key):
+            return []
+        return self._by_name.get(fold(key), [])
+
+    def named(self, image_id: Any, file_name: Any = None) -> Picture:
+        """The picture that has `image_id` as its id in a COCO file, or as its file's name.
+
+        `file_name` is what the result says under that key, if it has one.
+        """
+        candidates = self._candidates(id_key(image_id), file_name)
         if not candidates:
             usual = next(iter(self.by_id.values())).image_id
             raise VisgeoError(

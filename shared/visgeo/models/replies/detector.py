@@ -28,7 +28,7 @@ def _holds_results(path: Path, tasks: Sequence[Task]) -> bool:
             f"{path} is a whole COCO dataset, not a detector's results. Those are one list, as in "
             '[{"image_id": 1, "category_id": 2, "bbox": [x, y, width, height], "score": 0.9}].'
         )
-    return "image_id" in first
+    return "image_id" in first or "bbox" in first
 
 
 def are_results(paths: Sequence[Path], tasks: Sequence[Task]) -> bool:

@@ -225,6 +225,8 @@ LABEL_STUDIO_DOGS = {
     "the key of the target": [task(REGION | {"to_name": "scan"}, data={"image": "b.png", "scan": "a.png"})],
     "a renamed file": [task(REGION, data={"image": "s3://bucket/93ab.png", "file_name": "a.png"})],
     "a signed address": [task(REGION, data={"url": "https://example.org/a.png?signature=b.png"})],
+    "an upload in a cloud": [row(REGION, image="/storage-data/uploaded/?filepath=upload/1/0a1b2c3d-a.png")],
+    "only the upload's name": [task(REGION, data={"image": "/files/17"}) | {"file_upload": "0a1b2c3d-a.png"}],
     "no suffix": [task(REGION, data={"image": "a"})],
 }
 

@@ -17,12 +17,13 @@ _LOST_IN_UPLOAD = re.compile(r"[^-\w.]")
 
 
 def without_query(address: str) -> str:
-    """Returns the path in `address`, which Label Studio's local storage has in the query.
+    """Returns the path in `address`, which Label Studio has in the query for local files and for uploads in a cloud.
 
     No address is ever fetched.
     """
     path, _, query = address.partition("?")
-    return parse_qs(query).get("d", [path])[0]
+    fields = parse_qs(query)
+    return (fields.get("d") or fields.get("filepath") or [path])[0]
 
 
 class PictureFinder:

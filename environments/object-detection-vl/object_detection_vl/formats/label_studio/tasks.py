@@ -142,6 +142,8 @@ def results_by_picture(
     if len(by_picture) == 1:  # a storage may rename a file, whose own name is then kept beside the address
         names, results = by_picture[0]
         own_names = [values[0] for key, values in pictures.items() if key.lower().endswith("name")]
+        if _is_picture(task.get("file_upload")):
+            own_names.append(task["file_upload"])
         return [(names + own_names, results)]
     return by_picture
 

@@ -147,6 +147,20 @@ def test_cvat_tracks(tmp_path):
     assert found == {frames[0]: DOG, frames[1]: DOG + CAT, frames[2]: [], frames[3]: []}
 
 
+def test_frames_that_a_cvat_task_steps_over_are_not_empty_pictures(tmp_path):
+    frames = [f"images/frame_{frame:06}.PNG" for frame in range(7)]
+    meta = "<task><start_frame>1</start_frame><stop_frame>5</stop_frame><frame_filter>step=2</frame_filter></task>"
+    found = read(tmp_path, "annotations.xml", cvat(track(1, 3), meta=meta), frames)
+    assert found == {frames[1]: DOG, frames[3]: [], frames[5]: []}
+
+
+def test_a_cvat_skeleton_may_have_a_track_for_each_point(tmp_path, caplog):
+    nose = '<track label="nose"><points frame="0" points="5,5"/></track>'
+    skeleton = f'<track label="cat"><skeleton frame="0"/>{nose}</track>'
+    found = read(tmp_path, "annotations.xml", cvat(track(0, 1), skeleton), ["frame_000000.PNG"])
+    assert found == {"frame_000000.PNG": DOG} and "no area" in caplog.text
+
+
 def test_each_cvat_video_has_its_own_frames(tmp_path):
     for label in ("cat", "dog"):
         write(tmp_path / label / "images/frame_000000.PNG", PICTURE)

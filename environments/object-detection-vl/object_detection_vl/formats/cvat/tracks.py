@@ -17,6 +17,7 @@ from visgeo.inputs.folders import Folder
 EXPORT_AS_IMAGES = 'Export it as "CVAT for images", with its images.'
 
 _FRAME_NAME = re.compile(r"frame_(\d{6,})", re.I)
+_STEP = re.compile(r"step\s*=\s*([1-9]\d{0,8})")
 
 
 def _stated(root: Any, name: str) -> str | None:
@@ -38,11 +39,13 @@ def _frames_on_disk(path: Path, stems: ImagesByStem) -> dict[int, list[Path]]:
 
 
 def _within_task(root: Any, frames: list[int]) -> list[int]:
-    """A task or a job may cover only a part of the video, and says nothing about the rest."""
+    """A task or a job may cover only a part of the video, or every nth frame, and says nothing about the rest."""
     first, last = _stated(root, "start_frame"), _stated(root, "stop_frame")
     if not first or not last:
         return frames
-    return [frame for frame in frames if number(first) <= frame <= number(last)]
+    step = _STEP.search(_stated(root, "frame_filter") or "")
+    covered = range(round(number(first)), round(number(last)) + 1, int(step[1]) if step else 1)
+    return [frame for frame in frames if frame in covered]
 
 
 def _shapes_by_frame(root: Any, path: Path, on_disk: list[int], problems: Problems) -> dict[int, list[Any]]:
@@ -51,7 +54,8 @@ def _shapes_by_frame(root: Any, path: Path, on_disk: list[int], problems: Proble
         with problems.at(f"{path}:{track.sourceline}"):
             by_frame = {}
             for element in track:
-                if tag_of(element) not in ("", "attribute"):
+                # A track inside a track is one point of a skeleton.
+                if tag_of(element) not in ("", "attribute", "track"):
                     by_frame[round(number(element.get("frame")))] = element
             for frame, following in pairwise(sorted(by_frame)):
                 passed_over = bisect.bisect_left(on_disk, following) - bisect.bisect_right(on_disk, frame)
@@ -79,8 +83,9 @@ def read_frames(root: Any, path: Path, folder: Folder, stems: ImagesByStem, prob
     size = stated_size(_stated(root, "width"), _stated(root, "height"))
     images = []
     with problems.within(split):
-        shapes = _shapes_by_frame(root, path, sorted(with_pictures), problems)
-        for frame in sorted({*_within_task(root, list(with_pictures)), *shapes}):
+        in_task = _within_task(root, sorted(with_pictures))
+        shapes = _shapes_by_frame(root, path, in_task, problems)
+        for frame in sorted({*in_task, *shapes}):
             name = f"frame_{frame:06}"
             where = f"{path}: frame {frame}"
             with problems.at(where):

@@ -285,6 +285,7 @@ def test_an_upload_finds_the_file_that_it_was_made_from(tmp_path):
     ("content", "error"),
     [
         (task(RECTANGLE), "No shape has a label"),
+        ({"data": {"image": "a.png"}, "predictions": task(REGION)["annotations"]}, "Predictions and drafts don't"),
         (task(brush(dog_pixels()[1:])), "mask is damaged"),
         (task(brush(dog_pixels()) | {"rle": brush(dog_pixels())["rle"][:-9]}), "mask is damaged"),
         (row(REGION, image=["a.png", "b.png"]), "on which picture"),
@@ -323,6 +324,16 @@ def test_a_labelme_mask_is_the_box_around_its_pixels(tmp_path):
     assert read(tmp_path, "a.json", {"shapes": [mask]}) == {"a.png": DOG}
     with pytest.raises(ValueError, match=r"shapes\[0\]: The mask is damaged"):
         read(tmp_path, "a.json", {"shapes": [mask | {"mask": encoded[:40]}]})
+
+
+@pytest.mark.parametrize("source", ["labels", "labels/a.json"])
+def test_labelme_files_apart_from_their_pictures_are_told_the_way_out(tmp_path, source):
+    write(tmp_path / "images/a.png", PICTURE)
+    write(tmp_path / "labels/a.json", LABELME | {"imagePath": "../images/a.png"})
+    with pytest.raises(ValueError, match="a.json: No label file has its image.*holds both.*images_dir"):
+        truths(tmp_path / source)
+    assert truths(tmp_path) == {"images/a.png": DOG}
+    assert truths(tmp_path / source, images_dir=tmp_path / "images") == {"a.png": DOG}
 
 
 def test_labelme_parts_may_be_of_any_kind(tmp_path):

@@ -9,7 +9,7 @@ from typing import Any
 
 from object_detection_vl.config import DetectionConfig
 from object_detection_vl.formats import coco, cvat, hf, jsonl, label_studio, labelme, sidecar, ultralytics, voc, yolo
-from object_detection_vl.formats.annotations import Annotations, ImagesByStem
+from object_detection_vl.formats.annotations import NO_IMAGE, UNLABELLED, Annotations, ImagesByStem
 from object_detection_vl.formats.shapes import NO_CLASSES, NO_LABEL, is_class
 from object_detection_vl.formats.yolo_settings import root_elsewhere
 from visgeo.errors import Problems, VisgeoError
@@ -25,6 +25,11 @@ from visgeo.sampling import digest
 _CLAIMING: dict[str, Any] = {"labelme": labelme, "label_studio": label_studio, "cvat": cvat, "ultralytics": ultralytics}
 _READERS: dict[str, Any] = _CLAIMING | {"coco": coco, "voc": voc, "yolo": yolo, "jsonl": jsonl, "json": sidecar}
 _BY_SUFFIX = {".json": "coco", ".xml": "voc"} | dict.fromkeys(yolo.SUFFIXES, "yolo")
+# The error that each of these warnings becomes.
+_IF_NO_IMAGE_IS_LEFT = {
+    NO_IMAGE: "No label file has its image. Name the folder that holds both, or that of the images in images_dir.",
+    UNLABELLED: "No image has an annotation. Predictions and drafts don't count, so submit them and export again.",
+}
 
 
 def _dataset_folder(path: Path) -> Path:
@@ -122,10 +127,17 @@ def _drop_shapes_of_no_class(annotations: Annotations, problems: Problems) -> No
             image.boxes = [box for box in image.boxes if is_class(box.label, box.where, problems)]
 
 
-def _refuse_if_nothing_is_labelled(annotations: Annotations, problems: Problems) -> None:
-    unlabelled = [warning for warning in problems.warnings if warning.message == NO_LABEL]
-    if unlabelled and not any(image.boxes for image in annotations.images):
-        problems.error(unlabelled[0].where, "No shape has a label, so there is nothing to ask for. Label them.")
+def _refuse_if_all_is_skipped(annotations: Annotations, problems: Problems) -> None:
+    """Names the cause, since a run that stops shows none of its warnings."""
+    if any(image.boxes for image in annotations.images):
+        return
+    for warning in problems.warnings:
+        if warning.message == NO_LABEL:
+            problems.error(warning.where, "No shape has a label, so there is nothing to ask for. Label them.")
+            return
+        if warning.message in _IF_NO_IMAGE_IS_LEFT and not annotations.images:
+            problems.error(warning.where, _IF_NO_IMAGE_IS_LEFT[warning.message])
+            return
 
 
 def _locate(path: Path, images_dir: Path | None, source_format: str | None) -> tuple[Path, Folder]:
@@ -157,7 +169,7 @@ def read(config: DetectionConfig, problems: Problems) -> tuple[str, Annotations,
     name, files = _recognise(config, path, folder, stems)
     annotations: Annotations = _READERS[name].read(files, folder, stems, problems)
     _drop_shapes_of_no_class(annotations, problems)
-    _refuse_if_nothing_is_labelled(annotations, problems)
+    _refuse_if_all_is_skipped(annotations, problems)
     if path.is_dir() and name == "coco":
         for unread in sorted(set(coco.keypoint_files(folder)) - set(files)):
             problems.warn(unread, "a file of key points is skipped. To use its boxes, name it as the source.")

@@ -36,7 +36,6 @@ def _by_threshold(
     path: Path, values: Floats, whole: int, config: CartographerConfig, problems: Problems
 ) -> tuple[NDArray[np.bool_], float]:
     threshold = config.land_threshold or _USUAL_THRESHOLD
-    threshold = threshold / 100 if threshold > 1 else threshold
     if threshold > 1:
         threshold /= 100
     of_water = config.land_values == [0]

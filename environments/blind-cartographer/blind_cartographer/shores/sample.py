@@ -65,7 +65,7 @@ def _warn_if_too_few(config: CartographerConfig, problems: Problems) -> None:
             problems.warn(
                 "",
                 f"shore_level={config.shore_level} has only {held:,} {subset} points, not {wanted:,}. "
-                "Mix more levels to get more.",
+                "Each level has a fixed number, so an even mix of all five has the most.",
             )
 
 

@@ -69,6 +69,7 @@ def test_ap_is_that_of_the_files_themselves_with_ties_crowds_and_boxes_past_the_
     report = score(tmp_path, results)
     expected = coco_stats(document, results)
     assert 0.1 < expected["AP"] < 0.9 and report["coco"] == pytest.approx(expected)
+    assert score(tmp_path, results, "-r", 2, output="twice")["coco"] == pytest.approx(expected)
 
 
 def test_the_threshold_moves_the_reward_and_not_ap_and_all_survives_rescoring(tmp_path):

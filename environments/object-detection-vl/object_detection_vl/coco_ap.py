@@ -90,16 +90,19 @@ class CocoCollector:
         """Returns COCO's statistics over the recorded rollouts, for the labels that occur in the truth."""
         true_categories = {annotation["category_id"] for annotation in self._annotations}
         # Equal scores rank by image id, which must not depend on the order in which rollouts finished.
+        in_order = sorted(self.images, key=lambda image: self._places[image["id"]])
+        if self.has_confidences:  # a detector's rollouts on one picture are copies, which would shift its ties
+            in_order = list({image["file_name"]: image for image in in_order}.values())
         images = []
         new_ids = {}
-        for rank, image in enumerate(sorted(self.images, key=lambda image: self._places[image["id"]]), start=1):
+        for rank, image in enumerate(in_order, start=1):
             new_ids[image["id"]] = rank
             images.append(image | {"id": rank})
 
         def renumbered(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
             kept = []
             for entry in entries:
-                if entry["category_id"] in true_categories:
+                if entry["category_id"] in true_categories and entry["image_id"] in new_ids:
                     kept.append(entry | {"image_id": new_ids[entry["image_id"]]})
             return kept
 

@@ -4,28 +4,17 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
 from visgeo import __version__
 from visgeo.errors import VisgeoError, brief
 from visgeo.files import file_name_for
-from visgeo.rollouts import Provenance
 from visgeo.runner import claims
 from visgeo.runner.planning import Job
 from visgeo.runs import record
-from visgeo.runs.identity import effective_arguments, first_difference
+from visgeo.runs.identity import entry_identity, first_difference
 from visgeo.runs.prices import Price
 from visgeo.runs.readers.own import OwnRun
 from visgeo.sampling import digest
-
-
-def _data_of(provenance: Provenance | None) -> dict[str, Any]:
-    """What runs of one entry must share. As with -n, a larger size only adds examples to an eval set."""
-    assert provenance is not None
-    data = effective_arguments(provenance) | provenance.model_dump(exclude={"arguments", "fallback"})
-    if provenance.subset == "eval":
-        del data["size"]
-    return data
 
 
 class RunsFolder:
@@ -158,7 +147,8 @@ class RunsFolder:
             raise refuse(f"of {new.model}, {cause}", "Give the model another name, or name another folder with -o.")
         if new.entry != held.entry:
             return
-        difference = first_difference(_data_of(held.provenance), _data_of(new.provenance))
+        assert held.provenance is not None and new.provenance is not None
+        difference = first_difference(entry_identity(held.provenance), entry_identity(new.provenance))
         if difference:
             name, old, now = difference
             raise refuse(f"on other data: in {new.entry}, {name} is {brief(old)} there and {brief(now)} here")

@@ -1,7 +1,7 @@
 """Turns a suite and its models into jobs: one model on one entry each."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from visgeo.models.replies import Replies
 from visgeo.models.replies.detector import Detector, are_results
 from visgeo.runner.suite_files import Entry
 from visgeo.runner.suites import entries_of
+from visgeo.runs.identity import entry_identity
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,19 @@ class Job(NamedTuple):
     task: Task
 
 
+def _identity_of(task: Task) -> dict[str, Any]:
+    return entry_identity(task.loaded.provenance(task.examples))
+
+
+def _refuse_unlike_namesakes(suite: str, tasks: Iterable[Task]) -> None:
+    """A file may list an entry for each of several models. Their runs share pictures, so they need the same data."""
+    by_name: dict[str, Task] = {}
+    for task in tasks:
+        first = by_name.setdefault(task.name, task)
+        if first.loaded is not task.loaded and _identity_of(first) != _identity_of(task):
+            raise VisgeoError(f"{suite} has different entries called {task.name!r}. Give each a name of its own.")
+
+
 def load_tasks(plan: Plan) -> list[tuple[Entry, Task]]:
     """Each entry of `plan` with its data, which entries with the same arguments share."""
     opened: dict[str, LoadedBenchmark] = {}
@@ -52,6 +66,7 @@ def load_tasks(plan: Plan) -> list[tuple[Entry, Task]]:
         limit = plan.examples or entry.examples or -1
         examples = opened[key].nonempty(opened[key].config.subset)[: None if limit < 0 else limit]
         tasks.append((entry, Task(entry.name, opened[key], examples, plan.rollouts or entry.rollouts or 1, sampling)))
+    _refuse_unlike_namesakes(plan.suite, [task for _, task in tasks])
     return tasks
 
 

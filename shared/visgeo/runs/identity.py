@@ -23,6 +23,14 @@ def data_identity(provenance: Provenance) -> dict[str, Any]:
     return provenance.variant | own | {"dataset": dataset}
 
 
+def entry_identity(provenance: Provenance) -> dict[str, Any]:
+    """What the runs of one entry must share. As with -n, a larger size only adds examples to an eval set."""
+    data = effective_arguments(provenance) | provenance.model_dump(exclude={"arguments", "fallback"})
+    if provenance.subset == "eval":
+        del data["size"]
+    return data
+
+
 def selection(provenance: Provenance) -> dict[str, Any]:
     """What runs on the same data must share to be asked the same examples."""
     arguments = effective_arguments(provenance)

@@ -78,3 +78,17 @@ def test_another_kind_of_model_does_not_go_on_under_the_same_name(tmp_path):
     with serve(knows_the_map) as server, pytest.raises(ValueError, match="of the kind function"):
         evaluate("m", tmp_path, examples=3, base_url=server.url)
     assert not server.requests
+
+
+def suite_of_one_name(path, own_line_of_each_model):
+    tables = [f'[[eval]]\nname = "a"\nmodel = "{model}"\n{line}\n' for model, line in own_line_of_each_model.items()]
+    return data.write(path, f'id = "{MAP}"\n' + "".join(tables))
+
+
+def test_models_that_share_an_entry_must_share_its_data(tmp_path, capsys):
+    suite = suite_of_one_name(tmp_path / "s.toml", {"p": "", "q": "args = { resolution = 12 }"})
+    for command in (("run", "--dry-run"), ("run", "-m", "baseline"), ("requests", "-m", "m")):
+        visgeo(*command, suite, "-a", BUILTIN, "-n", 1, "-o", tmp_path / "out", status=1)
+        assert "different entries called 'a'" in capsys.readouterr().err
+    suite_of_one_name(suite, {"p": "args = { size = 2 }", "q": "args = { size = 3, resolution = 4 }"})
+    assert "\n5 requests" in visgeo("run", suite, "-a", BUILTIN, "--dry-run")

@@ -88,9 +88,9 @@ class RunsFolder:
     def settings_for(self, jobs: Sequence[Job]) -> list[record.Settings]:
         """The settings of the run of each of `jobs`. Raises if any may not join this folder."""
         suite = list(dict.fromkeys(job.task.name for job in jobs))
-        return [self._settings_for(job, suite) for job in jobs]
+        return [self._settings_for(job, suite, jobs) for job in jobs]
 
-    def _settings_for(self, job: Job, suite: Sequence[str]) -> record.Settings:
+    def _settings_for(self, job: Job, suite: Sequence[str], jobs: Sequence[Job]) -> record.Settings:
         model, task = job
         earlier = self.run_of(job)
         before = earlier.settings if earlier else record.Settings()
@@ -111,8 +111,11 @@ class RunsFolder:
             price=None if model.kind == "baseline" else self._price or before.price,
         )
         saved = [run.settings for run in self._binding]
+        # A suite's file may give each model its own sampling. Each of those runs is checked against its own job.
+        beside = {(other.model.label, task.name) for other in jobs if other.task.name == task.name and other is not job}
         for held in (*saved, *self._under_way.values()):
-            self._refuse_unlike(settings, held, model.samples)
+            if (held.model, held.entry) not in beside:
+                self._refuse_unlike(settings, held, model.samples)
         self._refuse_other_train_examples(job)
         available = len(task.loaded.examples(task.examples.info["subset"]))
         if available < (before.examples or 0):  # its saved arguments would no longer give all its examples

@@ -92,3 +92,13 @@ def test_models_that_share_an_entry_must_share_its_data(tmp_path, capsys):
         assert "different entries called 'a'" in capsys.readouterr().err
     suite_of_one_name(suite, {"p": "args = { size = 2 }", "q": "args = { size = 3, resolution = 4 }"})
     assert "\n5 requests" in visgeo("run", suite, "-a", BUILTIN, "--dry-run")
+
+
+def test_a_file_that_gives_each_model_its_own_sampling_can_be_run_again(tmp_path, capsys):
+    suite = suite_of_one_name(tmp_path / "s.toml", {"p": "temperature = 0.0", "q": "temperature = 1.0"})
+    with serve(knows_the_map) as server:
+        command = "run", suite, "-a", BUILTIN, "-b", server.url, "-o", tmp_path / "runs"
+        visgeo(*command, "-n", 1)
+        assert "\n2 requests" in visgeo(*command, "-n", 2, "--dry-run")
+        visgeo(*command, "-n", 2, "-T", 1, status=1)
+    assert "temperature is 0.0 there and 1.0 here" in capsys.readouterr().err

@@ -1,10 +1,11 @@
 """Where an endpoint is, and the keys and headers that its requests carry."""
 
 import os
+from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+from urllib.parse import SplitResult, parse_qsl, unquote, urlencode, urlsplit
 
 from visgeo.errors import VisgeoError
 from visgeo.redaction import Secrets, secrets_in
@@ -30,6 +31,23 @@ class Connection:
         return (self.base_url or os.environ.get("OPENAI_BASE_URL") or "").strip()
 
 
+def is_address(url: str) -> bool:
+    """Whether `url` is an HTTP address with a host, and with a valid port if it names one."""
+    try:
+        address = urlsplit(url)
+        return address.scheme in ("http", "https") and bool(address.hostname) and address.port != 0
+    except ValueError:  # the port is no number up to 65535, or a bracket is left open
+        return False
+
+
+def _secrets_of_login(address: SplitResult) -> list[str]:
+    """The password in an `address` such as `https://user:password@host`, and the header that the client makes of it."""
+    user, password = unquote(address.username or ""), unquote(address.password or "")
+    if not (user or password):
+        return []
+    return [password or user, b64encode(f"{user}:{password}".encode()).decode()]
+
+
 class Route:
     """What the requests of one task are sent with: a `connection`, and the headers and query in its `sampling`."""
 
@@ -42,7 +60,7 @@ class Route:
         self.key = os.environ.get(self.key_variable, "").strip()
         given = dict(connection.headers) | dict(sampling.get("extra_headers") or {})
         self.headers = {name: str(value).strip() for name, value in given.items()}
-        in_address = [unquote(address.password or ""), *secrets_in([{name: value} for name, value in query], True)]
+        in_address = [*_secrets_of_login(address), *secrets_in([{name: value} for name, value in query], True)]
         self.secrets = Secrets([self.key, *secrets_in(self.headers, True), *in_address, *secrets_in(sampling)])
 
     def check(self) -> None:

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import Any
-from urllib.parse import urlsplit
 
 import anyio
 from anyio.from_thread import start_blocking_portal
@@ -15,7 +14,7 @@ from anyio.from_thread import start_blocking_portal
 from visgeo.errors import VisgeoError, first_line, log
 from visgeo.models import chat
 from visgeo.models.base import Model, Request, Response, Task
-from visgeo.models.connection import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Connection, Route
+from visgeo.models.connection import DEFAULT_CONCURRENCY, DEFAULT_TIMEOUT, Connection, Route, is_address
 from visgeo.models.dialects import NO_LOGPROBS, Negotiation
 from visgeo.models.refusals import Blame, advice_on_key, blame_for
 from visgeo.rollouts import Completion
@@ -112,7 +111,7 @@ class Endpoint(Model):
                 f"The model {self.name!r} needs an endpoint. Give -b URL, or set OPENAI_BASE_URL. "
                 "Only baseline, baseline-blind and hf:NAME run without one."
             )
-        if not url.lower().startswith(("http://", "https://")) or not urlsplit(url).hostname:
+        if not is_address(url):
             shown = url.partition("?")[0].rpartition("@")[2]  # less any key or password
             raise VisgeoError(f"{shown!r} is not an endpoint. Write it as http://localhost:8000/v1.")
 

@@ -189,3 +189,15 @@ def test_a_short_key_changes_no_reply(tmp_path, monkeypatch):
     with serve(knows_the_map) as server:
         run_map(tmp_path, server.url, "-n", 2)
     assert figures(tmp_path)[0]["metrics"]["reward"]["mean"] == 1
+
+
+@pytest.mark.parametrize("url", ["http://127.0.0.1:8000v1", "http://127.0.0.1:80000/v1", "http://[::1/v1", "http:/v1"])
+def test_a_mistyped_address_gets_one_error(tmp_path, capsys, url):
+    run_map(tmp_path, url, "-n", 1, status=1)
+    assert "is not an endpoint" in capsys.readouterr().err
+
+
+def test_a_login_in_the_address_is_not_repeated_as_the_header_that_it_becomes(tmp_path, capsys):
+    with serve(lambda request: (401, request.authorization)) as server:
+        run_map(tmp_path, server.url.replace("//", f"//me:{KEY}@"), "-n", 1, status=1)
+    assert '"Basic [secret]"' in capsys.readouterr().err

@@ -1,6 +1,8 @@
 """Tells when it is pointless to ask a model any more."""
 
+import shlex
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from visgeo.models.base import Response
 from visgeo.models.refusals import Blame
@@ -44,12 +46,19 @@ class Failures:
     def why_to_stop_the_model(self) -> str | None:
         """Why no request of the model would succeed, on any entry. None if one may."""
         if self.no_credit:
-            return f"the credit is gone. Add more, and run the same command to go on. ({self.no_credit})"
+            return f"the credit is gone ({self.no_credit})."
         if self._denied_in_a_row >= _DENIED_IN_A_ROW:
             return f"its requests are refused: {self.last}"
         if len(self._forbidden_in_a_row) >= _FAILED_IN_A_ROW:
             return f"{_FAILED_IN_A_ROW} examples in a row were forbidden. Check what the key may use. ({self.last})"
         return None
+
+    def note_on_stop(self, model: str, folder: Path) -> str:
+        """A sentence on why `model` was stopped. It names the `folder`, as a command without -o would start anew."""
+        note = f"{model} was stopped, since {self.why_to_stop_the_model}"
+        if self.no_credit:
+            note += f" Add more, and give the same command with -o {shlex.quote(str(folder))}"
+        return note
 
     @property
     def too_many(self) -> bool:

@@ -211,7 +211,7 @@ def _do_all(works: Sequence[Work], folder: RunsFolder, budget: Budget) -> list[s
                 failures = _do(work, folder, session)
                 if failures.why_to_stop_the_model:
                     stopped.add(model)
-                    problems.append(f"{model.name} was stopped, since {failures.why_to_stop_the_model}")
+                    problems.append(failures.note_on_stop(model.name, folder.path))
                 elif failures.last and not failures.has_scored:
                     problems.append(f"{model.name} has no scored rollout on {task.name}: {failures.last}")
             if all(later.job.model is not model for later in works[position + 1 :]):

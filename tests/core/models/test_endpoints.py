@@ -86,6 +86,15 @@ def test_a_run_stops_when_the_credit_is_gone_and_goes_on_later(tmp_path, capsys,
     assert len(server.requests) == 50 and figures(tmp_path)[0]["counts"]["answered"] == 60
 
 
+def test_the_advice_on_credit_goes_on_with_a_run_whose_folder_was_not_named(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    with serve(lambda request: 402 if request.number == 1 else knows_the_map(request)) as server:
+        command = "run", MAP, "-a", BUILTIN, "-n", 3, "-c", 1, "-m", "m", "-b", server.url
+        visgeo(*command, status=1)
+        advice = capsys.readouterr().err.partition("the same command with ")[2]
+        assert "\n2 requests" in visgeo(*command, *advice.split(), "--dry-run")
+
+
 @pytest.mark.parametrize(("refusal", "count"), [(403, 10), ((403, "Your input was flagged"), 45)])
 def test_moderated_examples_are_their_own_errors(tmp_path, capsys, refusal, count):
     with serve(lambda request: refusal if index_of(request) < count else knows_the_map(request)) as server:

@@ -12,7 +12,9 @@ from tests.support import data
 from tests.support.commands import ENVIRONMENTS, ROOT, figures, run, saved_rows, visgeo
 from tests.support.saved_runs import API_ERROR, save_run, true_reply
 from visgeo import cli
+from visgeo.benchmark import find
 from visgeo.report import page
+from visgeo.runs.reading import find_runs
 
 MAP = "blind-cartographer"
 HOSTILE = "</pre></script><img src=x onerror=alert(1)>{{ 7*7 }}[bold]\x1b[31m\ud800"
@@ -207,3 +209,21 @@ def test_a_log_that_cannot_be_opened_is_skipped_beside_other_runs(tmp_path, monk
     visgeo("rescore", tmp_path / "outputs", "-o", tmp_path / "again")
     visgeo("report", log.parent, status=1)
     visgeo("report", tmp_path / "outputs/ours", log, status=1)
+
+
+def test_a_trace_counts_cached_tokens_and_knows_every_word_for_the_token_limit(tmp_path):
+    episode = saved_rows(ROOT / "tests/releases/0.2.0/runs/v1", "traces.jsonl")[0]
+    usage = {"prompt_tokens": 11, "cached_input_tokens": 100, "completion_tokens": 7}
+    episode["traces"][0]["calls"][0] |= {"usage": usage, "finish_reason": "max_tokens"}
+    (report,) = figures(data.write(tmp_path / "traces.jsonl", json.dumps(episode)))
+    assert (report["tokens"], report["counts"]["cut_off"]) == ({"input": 111, "output": 7}, 1)
+
+
+def test_an_inspect_log_counts_cached_tokens(tmp_path):
+    example = find(MAP).examples(source="builtin")[0]
+    usage = {"input_tokens": 11, "input_tokens_cache_read": 100, "input_tokens_cache_write": 20, "output_tokens": 7}
+    output = {"choices": [{"message": {"content": example.answer}, "stop_reason": "stop"}], "usage": usage}
+    sample = {"id": example.id, "target": json.dumps(example.truth), "output": output}
+    log = {"version": 2, "status": "success", "eval": {"model": "m", "metadata": example.info}, "samples": [sample]}
+    (saved,) = find_runs([data.write(tmp_path / "log.json", json.dumps(log))])
+    assert [(line.rollout.input_tokens, line.rollout.output_tokens) for line in saved.lines()] == [(131, 7)]

@@ -52,7 +52,14 @@ class _Choice(BaseModel):
 
 class _Usage(BaseModel):
     input_tokens: int = 0
+    input_tokens_cache_read: int | None = None
+    input_tokens_cache_write: int | None = None
     output_tokens: int = 0
+
+    @property
+    def all_input_tokens(self) -> int:
+        """All tokens of the prompt. Inspect takes the cached ones out of `input_tokens`."""
+        return self.input_tokens + (self.input_tokens_cache_read or 0) + (self.input_tokens_cache_write or 0)
 
 
 class _Output(BaseModel):
@@ -118,7 +125,8 @@ class _Sample(BaseModel):
             "reasoning": split_off_reasoning(message),
             "cut_off": is_cut_off(choice.stop_reason),
             "seconds": self.output.time,
-            **usage.model_dump(),
+            "input_tokens": usage.all_input_tokens,
+            "output_tokens": usage.output_tokens,
         }
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from visgeo.answers import last_assistant_message, reply_text, split_off_reasoning
 from visgeo.examples import TURNS_KEY
+from visgeo.models.finish_reasons import is_cut_off
 from visgeo.rollouts import Rollout
 from visgeo.runs.readers.base import Run, json_or_empty, numbers_in, parsed, rollout_from, valid_settings
 from visgeo.runs.readers.turns import with_turns
@@ -33,6 +34,12 @@ class _Error(BaseModel):
 class _Usage(BaseModel):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    cached_input_tokens: int | None = None
+
+    @property
+    def input_tokens(self) -> int:
+        """All tokens of the prompt. v1 takes the cached ones out of `prompt_tokens`."""
+        return (self.prompt_tokens or 0) + (self.cached_input_tokens or 0)
 
 
 class _Time(BaseModel):
@@ -85,8 +92,8 @@ def _completion(episode: _Episode, trace: _Trace) -> dict[str, Any]:
     return {
         "text": reply_text(messages),
         "reasoning": split_off_reasoning(last_assistant_message(messages)),
-        "cut_off": bool(calls) and calls[-1].finish_reason == "length",
-        "input_tokens": sum(usage.prompt_tokens or 0 for usage in usages),
+        "cut_off": bool(calls) and is_cut_off(calls[-1].finish_reason),
+        "input_tokens": sum(usage.input_tokens for usage in usages),
         "output_tokens": sum(usage.completion_tokens or 0 for usage in usages),
         "seconds": sum(call.time.end - call.time.start for call in calls) or None,
     }

@@ -205,6 +205,10 @@ def test_a_reply_is_taken_out_of_its_providers_object(tmp_path, reply, status):
         [],
         [RIGHT, WRONG],
         {"output": [1]},
+        json.dumps([gemini(RIGHT[:4], None), gemini(RIGHT[4:])]),
+        json.dumps({"response": RIGHT, "done": False}) + '\n{"response": "", "done": true, "done_reason": "stop"}',
+        repr(gemini(RIGHT)).replace("'STOP'", "<FinishReason.STOP: 'STOP'>"),
+        json.dumps(responses_api(RIGHT))[:-9],
     ],
 )
 def test_an_unknown_object_is_refused_with_its_line(tmp_path, capsys, reply):

@@ -12,6 +12,7 @@ from visgeo.errors import VisgeoError, brief
 Body = dict[str, Any]
 
 _MAY_BE_ENVELOPE = re.compile(r"""\s*+[\[{].*?["'](role|response|message|choices|candidates)["']""", re.DOTALL)
+_WORD_OF_AN_API = re.compile(r"""["'](finish_?reason|done_reason|eval_count|output_text)["']""", re.IGNORECASE)
 _FINISH_KEYS = ("finish_reason", "stop_reason", "done_reason", "stopReason")
 _GEMINI_NUMBERS = {1: "STOP", 2: "MAX_TOKENS", 3: "SAFETY", 4: "RECITATION"}
 _THINKING_PARTS = ("reasoning", "thinking", "redacted_thinking")
@@ -21,7 +22,7 @@ class UnknownEnvelope(VisgeoError):
     """No reply can be found in an object."""
 
     def __init__(self, reply: Any) -> None:
-        super().__init__(f"the reply is {brief(reply)}, which no known API returns. Give the reply's text.")
+        super().__init__(f"the reply is {brief(reply)}, which no known API returns as one object. Give its text.")
 
 
 def _completion(message: Mapping[str, Any], finish_reason: Any, tokens_in: Any = None, tokens_out: Any = None) -> Body:
@@ -161,8 +162,16 @@ def _is_envelope(value: Any) -> bool:
 
 
 def envelope_in(cell: Any) -> Any:
-    """The API's object, if the text in `cell` spells one. Any other reply is returned as it is."""
+    """The API's object, if the text in `cell` spells one. Any other reply is returned as it is.
+
+    Raises:
+        UnknownEnvelope: For an API's output that is not one whole object, such as the chunks of a stream.
+    """
     if not isinstance(cell, str) or not _MAY_BE_ENVELOPE.match(cell):
         return cell
     value = _literal(cell.strip())
-    return value if _is_envelope(value) else cell
+    if _is_envelope(value):
+        return value
+    if _WORD_OF_AN_API.search(cell):
+        raise UnknownEnvelope(cell)
+    return cell

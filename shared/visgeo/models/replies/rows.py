@@ -33,15 +33,6 @@ class Row:
     prompt_hash: str | None = None  # of a row of a folder's sheet
 
 
-def _unwrapped(reply: Any, where: str) -> tuple[Any, str | None]:
-    """The chat completion that a provider's object `reply` stands for, and the API error in it, if any."""
-    try:
-        body = as_chat_completion(reply)
-    except UnknownEnvelope as error:
-        raise VisgeoError(f"{where}: {error}") from None
-    return body, chat.error_in(body)
-
-
 def _batch_row(record: Mapping[str, Any], where: str) -> Row:
     if "body" in record and "response" not in record:
         raise VisgeoError(f"{where}: this is a request. Run the batch, and name its output file.")
@@ -55,8 +46,8 @@ def _batch_row(record: Mapping[str, Any], where: str) -> Row:
     if record.get("error") or str(response.get("status_code", 200)) != "200" or not response.get("body"):
         cause = without_evident_keys(repr(record.get("error") or response))[:300]
         return Row(where, request.example, request.entry, error=f"The request failed: {cause}", request=request)
-    body, error = _unwrapped(response["body"], where)
-    return Row(where, request.example, request.entry, body, error, request)
+    body = as_chat_completion(response["body"])
+    return Row(where, request.example, request.entry, body, chat.error_in(body), request)
 
 
 def _name_in(cell: Any) -> str:
@@ -69,18 +60,20 @@ def _plain_row(record: Mapping[str, Any], where: str) -> Row:
         column = column_named(record, *names)
         return None if column is None else record[column]
 
-    example, reply, error = cell(*_ID_NAMES), envelope_in(cell(*REPLY_NAMES)), cell("error")
+    example, reply, error = cell(*_ID_NAMES), cell(*REPLY_NAMES), cell("error")
     if example is None or not (column_named(record, *REPLY_NAMES) or error):
         raise VisgeoError(f"{where}: a row needs id and reply, and has {brief(list(record))}. Rename or add them.")
     example, entry = _name_in(example), _name_in(cell("entry") or "") or None
     if error or reply is None:
         return Row(where, example, entry, error=str(error or "The row holds no reply."))
+    reply = envelope_in(reply)
     is_whole_row = (isinstance(record.get("output"), list) and "status" in record) or record.get("done") is False
     if is_whole_row:  # the API's object, with our id put into it
         reply = dict(record)
     elif not isinstance(reply, dict | list):
         reply = {"content": str(reply)}
-    body, error = _unwrapped(reply, where)
+    body = as_chat_completion(reply)
+    error = chat.error_in(body)
     if error is None:  # the row's own columns fill in what the reply does not say
         choice = body["choices"][0]
         choice["finish_reason"] = choice.get("finish_reason") or cell("finish_reason", "done_reason", "stop_reason")
@@ -100,6 +93,17 @@ def _sheet_row(record: Mapping[str, Any], where: str, prompt_file: Any) -> Row:
         return row
     reason = sheet.why_no_reply(str(record[str(column_named(record, *REPLY_NAMES))]))
     return row if reason is None else replace(row, body=None, error=reason)
+
+
+def _row(record: Any, where: str) -> Row:
+    if not isinstance(record, dict):
+        raise VisgeoError(f'{where}: a row is not an object. Write it as {{"id": …, "reply": …}}.')
+    if "custom_id" in record:
+        return _batch_row(record, where)
+    prompt_column = column_named(record, "prompt_file")
+    if prompt_column:
+        return _sheet_row(record, where, record[prompt_column])
+    return _plain_row(record, where)
 
 
 def csv_records(path: Path, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -137,12 +141,7 @@ def read_rows(path: Path) -> Iterator[Row]:
     records = json_records(text, path) if text.lstrip()[:1] in ("{", "[") else csv_records(path, text)
     for line, record in records:
         where = f"{path}:{line}"
-        if not isinstance(record, dict):
-            raise VisgeoError(f'{where}: a row is not an object. Write it as {{"id": …, "reply": …}}.')
-        prompt_column = column_named(record, "prompt_file")
-        if "custom_id" in record:
-            yield _batch_row(record, where)
-        elif prompt_column:
-            yield _sheet_row(record, where, record[prompt_column])
-        else:
-            yield _plain_row(record, where)
+        try:
+            yield _row(record, where)
+        except UnknownEnvelope as error:
+            raise VisgeoError(f"{where}: {error}") from None

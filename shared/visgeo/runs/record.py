@@ -44,6 +44,10 @@ class Settings(Record):
         """Keeps secrets out of what is written, and of what is read from other programs and older releases."""
         return sampling and as_recorded(sampling)
 
+    def repeats(self, other: "Settings") -> bool:
+        """Whether these are the `other` settings, but for the time of the start."""
+        return self.model_dump(exclude={"started"}) == other.model_dump(exclude={"started"})
+
     @property
     def start_time(self) -> str:
         """`started` as a date and a time of day."""

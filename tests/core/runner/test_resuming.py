@@ -102,3 +102,11 @@ def test_a_file_that_gives_each_model_its_own_sampling_can_be_run_again(tmp_path
         assert "\n2 requests" in visgeo(*command, "-n", 2, "--dry-run")
         visgeo(*command, "-n", 2, "-T", 1, status=1)
     assert "temperature is 0.0 there and 1.0 here" in capsys.readouterr().err
+
+
+def test_a_run_with_no_score_remembers_every_example_that_failed(tmp_path, monkeypatch):
+    monkeypatch.setattr("visgeo.runner.giving_up._FAILED_IN_A_ROW", 2)
+    with serve(lambda request: 403 if index_of(request) < 4 else knows_the_map(request)) as server:
+        for status in (1, 1, 0):
+            run_map(tmp_path, server.url, "-n", 5, "-c", 1, status=status)
+    assert list(map(index_of, server.requests)) == [0, 1, 2, 3, 4, 0, 1, 2, 3]

@@ -1,15 +1,17 @@
 """Grading with every label taken as right, which `refer` and `match` share."""
 
 import json
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from object_detection_vl import score
+from object_detection_vl import readings, score
 from object_detection_vl.questions import any_label
 from tests.support.commands import figures, visgeo
-from tests.support.saved_runs import save_run
+from tests.support.flawed import diagnosed
+from tests.support.saved_runs import cards_of, save_run
 
 TRUTH = [{"bbox_2d": [0, 0, 100, 100], "label": "window"}, {"bbox_2d": [200, 0, 300, 100], "label": "door"}]
 CROWD = {"bbox_2d": [500, 500, 900, 900], "label": "person", "ignore": True}
@@ -77,6 +79,29 @@ def test_the_report_counts_hits_whatever_their_label(tmp_path, no_charts):
     page = (tmp_path / "report.html").read_text()
     assert f"{counts[0]} hit, 0 missed, 1 extra." in page
     assert "wrong label" not in page and "seems to write" not in page
+
+
+def test_a_card_names_a_duplicate_and_no_label(tmp_path):
+    def answer(example, index, rollout):
+        return json.dumps([*example.truth, example.truth[0]])
+
+    arguments = {"question": "refer", "size": 1, "labels": ["window", "door"]}
+    [card] = cards_of(save_run(tmp_path / "run", "object-detection-vl", arguments, answer, with_image=False))
+    captioned = [(mark.style, mark.text) for mark in card.drawings[0].marks if mark.text or mark.shows_text]
+    assert captioned == [("extra", "duplicate")]
+
+
+@pytest.mark.parametrize(
+    ("question", "reader"), [("boxes", "read_written"), ("refer", "read_written"), ("points", "points_in")]
+)
+def test_categories_causes_and_tallies_share_one_reading_of_a_reply(tmp_path, monkeypatch, question, reader):
+    replies = ["[]", " []"]
+    arguments = {"question": question, "size": 2, "train_size": 1}
+    run = save_run(tmp_path, "object-detection-vl", arguments, lambda _, index, __: replies[index], with_image=False)
+    spy = Mock(wraps=getattr(readings, reader))
+    monkeypatch.setattr(readings, reader, spy)
+    assert diagnosed(run)["causes"]["missed"] == 2
+    assert [call.args[0] for call in spy.call_args_list] == replies
 
 
 def test_the_report_notices_another_box_format(tmp_path, no_charts):

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from object_detection_vl.parsing import Answer
-from object_detection_vl.scoring import HALF, Truth, match
+from object_detection_vl.readings import BoxReading
+from object_detection_vl.scoring import HALF
 
 
 class Outcome(NamedTuple):
@@ -15,12 +15,12 @@ class Outcome(NamedTuple):
     true: str | None = None
 
 
-def outcomes_of(answer: Answer | None, truth: Truth, options: dict[str, Any]) -> list[Outcome]:
-    """Returns an outcome for each counted box of `answer`, and one for each true object that none of them finds."""
+def outcomes_of(reading: BoxReading) -> list[Outcome]:
+    """Returns an outcome for each counted box of a reply, and one for each true object that none of them finds."""
+    answer, _, truth, matches = reading
     outcomes = []
     partners: dict[int, tuple[int, bool]] = {}
-    if answer:
-        matches = match(answer, truth, options["iou_weight"], options["label_weight"])
+    if answer and matches:
         for predicted, true, iou, hit in zip(*(column.tolist() for column in matches[1:]), strict=True):
             if iou >= HALF:
                 partners[predicted] = true, hit

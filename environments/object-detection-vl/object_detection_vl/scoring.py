@@ -21,6 +21,7 @@ from visgeo.package import for_any_question
 SCORING_VERSION = 2
 IOU_WEIGHT = 0.7
 LABEL_WEIGHT = 0.3
+ONE_LABEL = "any label"  # what every box is called where labels don't count
 METRICS = ("final_reward", "format_reward", "count_reward", "bbox_reward", "label_reward")
 
 HALF = 0.5 - 1e-9  # exactly a half still counts after a change of frame has rounded it
@@ -88,6 +89,14 @@ def read_truth(truth: Any) -> Truth:
         return Truth(boxes, labels, boxes[:0], [])
     required = [label for label, ignore in zip(labels, ignored, strict=True) if not ignore]
     return Truth(boxes[np.logical_not(ignored)], required, boxes[ignored], list(compress(labels, ignored)))
+
+
+def with_one_label(answer: Answer | None, truth: Truth) -> tuple[Answer | None, Truth]:
+    """Gives every box of `answer` and of `truth` the same label, so that any label is right."""
+    if answer is not None:
+        answer = answer._replace(labels=[ONE_LABEL] * len(answer.labels))
+    required, ignored = [ONE_LABEL] * len(truth.boxes), [ONE_LABEL] * len(truth.ignored)
+    return answer, truth._replace(labels=required, ignored_labels=ignored)
 
 
 def _same_label(predicted: Sequence[str | None], true: Sequence[str]) -> NDArray[np.bool_]:

@@ -13,7 +13,8 @@ from pydantic import BaseModel, PositiveInt
 from object_detection_vl.coco_ap import CocoCollector
 from object_detection_vl.frames import BOX_FORMATS, GRID
 from object_detection_vl.outcomes import Outcome, outcomes_of
-from object_detection_vl.scoring import HALF, Truth, answer_in, label_key, read_truth, score
+from object_detection_vl.readings import labelled_boxes
+from object_detection_vl.scoring import HALF, label_key, score
 from visgeo.examples import Examples
 from visgeo.matching import pairwise_iou
 from visgeo.rollouts import Rollout
@@ -52,13 +53,6 @@ _TERMS = {
     "ARm": "AR100 on medium objects.",
     "ARl": "AR100 on large objects.",
 }
-
-
-def _outcomes(rollout: Rollout, truth: Truth) -> list[Outcome]:
-    if rollout.error:
-        return []
-    answer = answer_in(rollout.reply, rollout.options)
-    return outcomes_of(answer, truth, rollout.options)
 
 
 def mark_of(outcome: Outcome, scale: Any, has_many_labels: bool) -> Mark:
@@ -103,7 +97,8 @@ def _with_duplicates_named(extras: list[Mark], hits: list[Mark]) -> tuple[list[M
     return named, f" Extra boxes that lie on a hit: {len(duplicates)}."
 
 
-def _size_as_sent(rollout: Rollout) -> list[int]:
+def size_as_sent(rollout: Rollout) -> list[int]:
+    """Returns the width and height of the picture that the model saw, or the grid's if the run does not tell."""
     return rollout.options.get("image_size") or [GRID, GRID]
 
 
@@ -131,6 +126,7 @@ class DetectionView(View):
     shows_coco = True
     needs = _Info
     terms = _TERMS
+    _read = staticmethod(labelled_boxes)
     _shapes = "boxes"  # what the model writes, in a hint's words
     legend = (
         ("hit", "hit"),
@@ -151,26 +147,40 @@ class DetectionView(View):
 
     def measure(self, rollout: Rollout) -> dict[str, Any]:
         """Adds a rollout to the tallies that `blocks` reports. It returns no measures of its own."""
-        answer, truth = answer_in(rollout.reply, rollout.options), read_truth(rollout.truth)
-        self._knows_originals = "original_size" in rollout.info
-        size = rollout.info.get("original_size") or _size_as_sent(rollout)
-        self._coco.add(rollout.info["id"], rollout.truth, answer, size, rollout.completion.results)
-        for label in (*truth.labels, *rollout.info["variant"]["labels"]):
+        if self.shows_coco:
+            self._add_to_coco(rollout)
+        outcomes = self._outcomes(rollout)
+        true_labels = dict.fromkeys(outcome.true for outcome in outcomes if outcome.true is not None)
+        for label in (*true_labels, *self._asked_labels(rollout)):
             self._true_labels.setdefault(label_key(label), label)
-        for outcome in outcomes_of(answer, truth, rollout.options):
+        for outcome in outcomes:
             if outcome.kind == "hit":
-                self._tally(outcome.said, rollout.id)[0] += 1
-                continue
-            if outcome.said is not None:
+                self._tally(outcome.true, rollout.id)[0] += 1
+            if outcome.kind in ("extra", "mislabelled"):
                 self._tally(outcome.said, rollout.id)[1] += 1
-            if outcome.true is not None:
+            if outcome.kind in ("miss", "mislabelled"):
                 self._tally(outcome.true, rollout.id)[2] += 1
+        self._try_formats(rollout)
+        return {}
+
+    def _outcomes(self, rollout: Rollout) -> list[Outcome]:
+        return outcomes_of(self._read(rollout))
+
+    def _asked_labels(self, rollout: Rollout) -> list[str]:
+        return rollout.provenance.variant["labels"]
+
+    def _add_to_coco(self, rollout: Rollout) -> None:
+        self._knows_originals = "original_size" in rollout.facts
+        size = rollout.facts.get("original_size") or size_as_sent(rollout)
+        self._coco.add(rollout.id, rollout.truth, self._read(rollout).answer, size, rollout.completion.results)
+
+    def _try_formats(self, rollout: Rollout) -> None:
+        """Scores the first rollouts in every box format. Their options name the question whose rules apply."""
         self._box_format = rollout.options["box_format"]
         for name, rewards in self._rewards.items():
             if len(rewards) < _FORMAT_TRIALS:
-                options: dict[str, Any] = rollout.options | {"box_format": name, "image_size": _size_as_sent(rollout)}
+                options: dict[str, Any] = rollout.options | {"box_format": name, "image_size": size_as_sent(rollout)}
                 rewards.append(score(rollout.reply, rollout.truth, **options)["reward"])
-        return {}
 
     def _tally(self, label: str | None, example_id: str) -> list[int]:
         name = self._true_labels.get(label_key(label or ""), _NOT_IN_TRUTH)
@@ -178,14 +188,13 @@ class DetectionView(View):
 
     def categories(self, rollout: Rollout) -> list[str]:
         """Returns every label that is in the picture or in the reply."""
-        asked = {label_key(label): label for label in rollout.provenance.variant["labels"]}
-        answer = answer_in(rollout.reply, rollout.options)
-        true = {item["label"] for item in rollout.truth if not item.get("ignore")}
+        asked = {label_key(label): label for label in self._asked_labels(rollout)}
+        answer, _, truth, _ = self._read(rollout)
         said = set()
         if answer:
             for label in set(answer.labels):
                 said.add(asked.get(label_key(label or ""), _NOT_IN_TRUTH))
-        return sorted((true or {"nothing to find"}) | said)
+        return sorted((set(truth.labels) or {"nothing to find"}) | said)
 
     def blocks(self, rows: Rows) -> list[Block]:
         """Returns the tables of precision, recall and COCO's statistics, after any hint about the box format."""
@@ -231,8 +240,7 @@ class DetectionView(View):
 
     def card(self, rollout: Rollout) -> Card:
         """Draws a rollout's hits, misses and extra boxes over its picture, and counts them in words."""
-        truth = read_truth(rollout.truth)
-        outcomes = _outcomes(rollout, truth)
+        outcomes = [] if rollout.error else self._outcomes(rollout)
         counts = Counter(outcome.kind for outcome in outcomes)
         text = f"{counts['hit']} hit, "
         if counts["mislabelled"]:
@@ -240,9 +248,9 @@ class DetectionView(View):
         text += f"{counts['miss']} missed, {counts['extra']} extra."
         if counts["extra"] > _MAX_DRAWN_BOXES:
             text += f" The first {_MAX_DRAWN_BOXES} extra boxes are drawn."
-        width, height = _size_as_sent(rollout)
+        width, height = size_as_sent(rollout)
         scale = np.array((width, height) * 2) / GRID
-        has_many_labels = len(rollout.provenance.variant["labels"]) > 1 and len(outcomes) <= _MAX_LABELLED_BOXES
+        has_many_labels = len(self._asked_labels(rollout)) > 1 and len(outcomes) <= _MAX_LABELLED_BOXES
         extras, mistakes, hits = [], [], []
         for outcome in outcomes:
             mark = mark_of(outcome, scale, has_many_labels)
@@ -253,7 +261,7 @@ class DetectionView(View):
             else:
                 mistakes.append(mark)
         extras, duplicates = _with_duplicates_named(extras, hits)
-        ignored = [Mark("box", (box * scale).tolist(), "faint") for box in truth.ignored]
+        ignored = [Mark("box", (box * scale).tolist(), "faint") for box in self._read(rollout).truth.ignored]
         # Hits come last, so that nothing covers them.
         marks, mix_ups = with_fewer_captions(ignored + extras[:_MAX_DRAWN_BOXES] + mistakes + hits)
         text += duplicates + mix_ups

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from object_detection_vl.frames import GRID, to_grid
+from object_detection_vl.pointing.matching import lie_in_each
 from visgeo.matching import Floats, pairwise_iou
 from visgeo.rollouts import Rollout
 
@@ -50,16 +51,10 @@ def boxes_fit_another(written: list[list[float]], true: Floats, own_f1: float, r
     return _fits_better(readings, lambda boxes: pairwise_iou(boxes, true) >= 0.5, own_f1)
 
 
-def lie_inside(places: Floats, boxes: Floats) -> NDArray[np.bool_]:
-    """Whether each of `places` lies in each of `boxes`."""
-    x, y = places[:, :1], places[:, 1:]
-    return (x >= boxes[:, 0]) & (y >= boxes[:, 1]) & (x <= boxes[:, 2]) & (y <= boxes[:, 3])
-
-
 def points_fit_another(written: list[list[float]], true: Floats, own_f1: float, rollout: Rollout) -> bool:
     """The same for points, which must lie in the `true` boxes."""
     if not written or not len(true):
         return False
     places = _tamed(written)
     readings = np.array([places, places[:, ::-1]]) * _scales(rollout)[:, None, None, :]
-    return _fits_better(readings.reshape(-1, len(places), 2), lambda read: lie_inside(read, true), own_f1)
+    return _fits_better(readings.reshape(-1, len(places), 2), lambda read: lie_in_each(read, true), own_f1)

@@ -8,13 +8,11 @@ import numpy as np
 from object_detection_vl.causes import other_frames
 from object_detection_vl.causes.facts import THINGS, facts_of_objects
 from object_detection_vl.causes.faults import ANOTHER_FRAME, WRONG_LABEL, Faults
-from object_detection_vl.causes.other_frames import lie_inside
 from object_detection_vl.causes.rereading import in_any_layout
 from object_detection_vl.frames import points_from_grid
 from object_detection_vl.parsing.raw_detections import POINT
-from object_detection_vl.pointing.matching import match
-from object_detection_vl.pointing.scoring import points_in
-from object_detection_vl.scoring import read_truth
+from object_detection_vl.pointing.matching import lie_in_each
+from object_detection_vl.readings import labelled_points
 from visgeo.benchmark import Cause, Diagnosis
 from visgeo.matching import Floats, best_pairs
 from visgeo.rollouts import Rollout
@@ -28,21 +26,18 @@ def _surroundings(boxes: Floats) -> Floats:
     return boxes + np.hstack([-sides, sides])
 
 
-def _examine(rollout: Rollout) -> Faults | None:
-    options, truth = rollout.options, read_truth(rollout.truth)
-    points = points_in(rollout.reply, options)
-    if points is None:
-        return None
-    hits = match(points.places, points.labels, truth)
+def _examine(rollout: Rollout) -> Faults:
+    options = rollout.options
+    points, truth, hits = labelled_points(rollout)
     is_hit = hits.point_of_box >= 0
     is_spare = hits.is_counted.copy()
     is_spare[hits.point_of_box[is_hit]] = False
     spare, unhit = points.places[is_spare], truth.boxes[~is_hit]
 
     # Each object that was not hit gets a spare point, if one lies in it or beside it.
-    is_in_a_hit = lie_inside(spare, truth.boxes[is_hit]).sum(axis=1) > 0
-    is_beside = lie_inside(spare, _surroundings(unhit)) & ~is_in_a_hit[:, None]
-    nearness = np.where(lie_inside(spare, unhit), _INSIDE, _BESIDE * is_beside)
+    is_in_a_hit = lie_in_each(spare, truth.boxes[is_hit]).sum(axis=1) > 0
+    is_beside = lie_in_each(spare, _surroundings(unhit)) & ~is_in_a_hit[:, None]
+    nearness = np.where(lie_in_each(spare, unhit), _INSIDE, _BESIDE * is_beside)
     paired_points, paired_boxes = best_pairs(nearness)
     of_pairs = nearness[paired_points, paired_boxes]
     is_left_over = np.ones(len(spare), bool)

@@ -28,11 +28,16 @@ class Hits(NamedTuple):
         return 2 * int((self.point_of_box >= 0).sum()) / total
 
 
-def lie_in(places: Floats, box: Sequence[float]) -> NDArray[np.bool_]:
+def lie_in(places: Floats, box: Sequence[float] | Floats) -> NDArray[np.bool_]:
     """Tells for each row of x and y in `places` whether it lies in `box`, edges included."""
     left, top, right, bottom = box
-    x, y = places.T
+    x, y = places[..., 0], places[..., 1]
     return (x >= left - _SLACK) & (x <= right + _SLACK) & (y >= top - _SLACK) & (y <= bottom + _SLACK)
+
+
+def lie_in_each(places: Floats, boxes: Floats) -> NDArray[np.bool_]:
+    """Tells whether each of `places` lies in each of `boxes`, with a row for each place."""
+    return lie_in(places[:, None], boxes.T)
 
 
 class _PointsByLabel:

@@ -1,27 +1,22 @@
 """How points look in reports."""
 
-from typing import Any
-
 import numpy as np
 from PIL import Image, ImageDraw
 
-from object_detection_vl.causes.other_frames import lie_inside
 from object_detection_vl.frames import GRID
 from object_detection_vl.outcomes import Outcome
-from object_detection_vl.pointing.matching import match
+from object_detection_vl.pointing.matching import lie_in
 from object_detection_vl.pointing.prompt import centres_of, required
-from object_detection_vl.pointing.scoring import points_in, score
-from object_detection_vl.scoring import label_key, read_truth
-from object_detection_vl.view import DetectionView, mark_of, with_fewer_captions
+from object_detection_vl.readings import labelled_points
+from object_detection_vl.scoring import label_key
+from object_detection_vl.view import DetectionView, mark_of, size_as_sent, with_fewer_captions
 from visgeo.examples import Examples
 from visgeo.rollouts import Rollout
 from visgeo.view import Card, Drawing, Mark, thumbnail
 
-_FORMAT_TRIALS = 300  # rollouts that are scored again in the other box formats
 _MAX_DRAWN_EXTRAS = 300
 _DOT_SHARE = 0.005  # a dot's radius, over the picture's longest side
 _PREVIEW_DOT = "#0a52d0"
-_TALLY_COLUMNS = {"hit": 0, "extra": 1, "miss": 2}
 _TERMS = {
     "point_reward": "The F1 score of hits. It is 1 if every object has its point and no point is extra.",
     "format_reward": "1 if the answer was read whole, and 0.5 if some of it was broken.",
@@ -30,19 +25,16 @@ _TERMS = {
 }
 
 
-def _outcomes(rollout: Rollout) -> tuple[list[Outcome], list[Outcome]]:
+def _boxes_and_points(rollout: Rollout) -> tuple[list[Outcome], list[Outcome]]:
     """Tells what became of each required box, and of each point. An ignored box makes a point in it "faint"."""
-    truth = read_truth(rollout.truth)
-    said = points_in(rollout.reply, rollout.options)
-    places, labels = (said.places, said.labels) if said else (np.empty((0, 2)), [])
-    hits = match(places, labels, truth)
+    said, truth, hits = labelled_points(rollout)
     kinds = np.where(hits.is_counted, "extra", "faint").tolist()
     boxes = []
     for box, label, point in zip(truth.boxes, truth.labels, hits.point_of_box.tolist(), strict=True):
         boxes.append(Outcome("miss" if point < 0 else "hit", box, true=label))
         if point >= 0:
             kinds[point] = "hit"
-    return boxes, list(map(Outcome, kinds, places, labels))
+    return boxes, list(map(Outcome, kinds, said.places, said.labels))
 
 
 def _with_wrong_labels(boxes: list[Outcome], extras: list[Outcome]) -> list[Outcome]:
@@ -51,7 +43,7 @@ def _with_wrong_labels(boxes: list[Outcome], extras: list[Outcome]) -> list[Outc
     marked = []
     for outcome in boxes:
         if outcome.kind == "miss":
-            for place in np.flatnonzero(lie_inside(places, outcome.box[None])):
+            for place in np.flatnonzero(lie_in(places, outcome.box)):
                 said = extras[place].said or ""
                 if label_key(said) != label_key(outcome.true or ""):
                     outcome = outcome._replace(kind="mislabelled", said=said)
@@ -75,50 +67,26 @@ class PointsView(DetectionView):
     )
     _shapes = "points"
 
-    def measure(self, rollout: Rollout) -> dict[str, Any]:
-        """Adds a rollout to the tallies that `blocks` reports. It returns no measures of its own."""
-        for label in rollout.provenance.variant["labels"]:
-            self._true_labels.setdefault(label_key(label), label)
-        boxes, points = _outcomes(rollout)
-        for outcome in boxes:
-            self._tally(outcome.true, rollout.id)[_TALLY_COLUMNS[outcome.kind]] += 1
-        for outcome in points:
-            if outcome.kind == "extra":
-                self._tally(outcome.said, rollout.id)[_TALLY_COLUMNS["extra"]] += 1
-        self._try_formats(rollout)
-        return {}
-
-    def _try_formats(self, rollout: Rollout) -> None:
-        options = rollout.options
-        self._box_format = options["box_format"]
-        for box_format, rewards in self._rewards.items():
-            if len(rewards) < _FORMAT_TRIALS:
-                scores = score(
-                    rollout.reply,
-                    rollout.truth,
-                    box_format=box_format,
-                    image_size=options.get("image_size") or (GRID, GRID),
-                    labels=options.get("labels"),
-                    starts_in_think=options["starts_in_think"],
-                )
-                rewards.append(scores["reward"])
+    def _outcomes(self, rollout: Rollout) -> list[Outcome]:
+        boxes, points = _boxes_and_points(rollout)
+        return boxes + [outcome for outcome in points if outcome.kind == "extra"]
 
     def categories(self, rollout: Rollout) -> list[str]:
         """Returns every label that is to be found in the picture."""
-        return sorted(set(read_truth(rollout.truth).labels)) or ["nothing to find"]
+        return sorted(set(labelled_points(rollout).truth.labels)) or ["nothing to find"]
 
     def card(self, rollout: Rollout) -> Card:
         """Draws the true boxes and the reply's points over the picture, and counts hits, misses and extras in words."""
-        boxes, points = _outcomes(rollout)
+        boxes, points = _boxes_and_points(rollout)
         hits = [outcome for outcome in points if outcome.kind == "hit"]
         others = [outcome for outcome in points if outcome.kind != "hit"]
         extras = [outcome for outcome in others if outcome.kind == "extra"]
         text = f"{len(hits)} hit, {len(boxes) - len(hits)} missed, {len(extras)} extra."
         if len(others) > _MAX_DRAWN_EXTRAS:
             text += f" Of the points that hit nothing, the first {_MAX_DRAWN_EXTRAS} are drawn."
-        width, height = rollout.options.get("image_size") or (GRID, GRID)
+        width, height = size_as_sent(rollout)
         scale = np.array((width, height) * 2) / GRID
-        marks = [Mark("box", (box * scale).tolist(), "faint") for box in read_truth(rollout.truth).ignored]
+        marks = [Mark("box", (box * scale).tolist(), "faint") for box in labelled_points(rollout).truth.ignored]
         if rollout.error is None:
             for outcome in _with_wrong_labels(boxes, extras[:_MAX_DRAWN_EXTRAS]):
                 marks.append(mark_of(outcome, scale, has_many_labels=False))

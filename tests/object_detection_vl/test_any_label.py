@@ -12,6 +12,8 @@ from object_detection_vl.questions import any_label
 from tests.support.commands import figures, visgeo
 from tests.support.flawed import diagnosed
 from tests.support.saved_runs import cards_of, save_run
+from visgeo.rollouts import BlindReply
+from visgeo.runs import floors
 
 TRUTH = [{"bbox_2d": [0, 0, 100, 100], "label": "window"}, {"bbox_2d": [200, 0, 300, 100], "label": "door"}]
 CROWD = {"bbox_2d": [500, 500, 900, 900], "label": "person", "ignore": True}
@@ -81,7 +83,13 @@ def test_the_report_counts_hits_whatever_their_label(tmp_path, no_charts):
     assert "wrong label" not in page and "seems to write" not in page
 
 
-def test_a_card_names_a_duplicate_and_no_label(tmp_path):
+@pytest.fixture
+def no_floor(monkeypatch):
+    """Saves the time that it takes to fit a blind reply."""
+    monkeypatch.setattr(floors, "fitted_again", lambda provenance: BlindReply(problem="not fitted"))
+
+
+def test_a_card_names_a_duplicate_and_no_label(tmp_path, no_floor):
     def answer(example, index, rollout):
         return json.dumps([*example.truth, example.truth[0]])
 
@@ -94,9 +102,9 @@ def test_a_card_names_a_duplicate_and_no_label(tmp_path):
 @pytest.mark.parametrize(
     ("question", "reader"), [("boxes", "read_written"), ("refer", "read_written"), ("points", "points_in")]
 )
-def test_categories_causes_and_tallies_share_one_reading_of_a_reply(tmp_path, monkeypatch, question, reader):
+def test_categories_causes_and_tallies_share_one_reading_of_a_reply(tmp_path, monkeypatch, no_floor, question, reader):
     replies = ["[]", " []"]
-    arguments = {"question": question, "size": 2, "train_size": 1}
+    arguments = {"question": question, "size": 2}
     run = save_run(tmp_path, "object-detection-vl", arguments, lambda _, index, __: replies[index], with_image=False)
     spy = Mock(wraps=getattr(readings, reader))
     monkeypatch.setattr(readings, reader, spy)

@@ -159,6 +159,24 @@ def test_points(points, expected):
     assert cause(BOXES, "points", [WINDOW, DOOR], reply) == expected
 
 
+@pytest.mark.parametrize("question", ["boxes", "points", "refer"])
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("There are none.", "unread_form"),
+        ("I looked at each floor. There are no Windows in this image.", "unread_form"),
+        ("<answer>No such object.</answer>", "unread_form"),
+        ("The phrase names nothing.", "unread_form"),
+        ("Maybe there are none.", "no_answer"),
+        ("I have no picture.", "no_answer"),
+        ("Window: 100, 600, 200, 700. There are no doors.", "no_answer"),
+    ],
+)
+def test_words_that_say_there_is_nothing_to_find(question, reply, expected):
+    assert cause(BOXES, question, [], reply) == expected
+    assert cause(BOXES, question, [DOOR], reply) == "no_answer"
+
+
 def test_points_in_words_and_counts_of_objects():
     assert cause(BOXES, "points", [WINDOW, DOOR], "window at (150, 650); door at (600, 250)") == "unread_form"
     assert cause(BOXES, "count", 3, "<answer>2</answer>") == "one_too_few"

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -105,10 +106,10 @@ def tagged_spans(text: str, starts_in_think: bool) -> Iterator[tuple[int, int]]:
             opening = following
 
 
-def without_calls(text: str, starts_in_think: bool) -> str:
-    """`text` less the calls that stand in it, as a server leaves it when it takes native calls out."""
+def without_calls(text: str, starts_in_think: bool, spared: int = 0) -> str:
+    """`text` less the calls that stand in it, of which the first `spared` stay."""
     kept, position = [], 0
-    for start, end in tagged_spans(text, starts_in_think):
+    for start, end in islice(tagged_spans(text, starts_in_think), spared, None):
         kept.append(text[position:start])
         position = end
     return "".join([*kept, text[position:]])

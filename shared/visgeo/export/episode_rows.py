@@ -9,14 +9,15 @@ import pyarrow as pa
 from visgeo.episodes import Episode
 from visgeo.episodes.arguments import with_tools
 from visgeo.errors import VisgeoError
-from visgeo.examples import Example
+from visgeo.examples import Example, Message
 from visgeo.export.episodes import own_episode, worked_episode
 from visgeo.models.local.tool_use import for_template
 
 _TEXT = pa.string()
 _IMAGES = pa.list_(pa.struct({"bytes": pa.binary(), "path": _TEXT}))
+_MOST_DIGITS = 18
 # Tells `datasets` to decode the column as lists of images.
-_IMAGES_FEATURE = {"huggingface": json.dumps({"info": {"features": {"images": [{"_type": "Image"}]}}})}
+IMAGES_FEATURE = {"huggingface": json.dumps({"info": {"features": {"images": [{"_type": "Image"}]}}})}
 
 
 def holds_episodes(export_format: str, examples: Sequence[Example]) -> bool:
@@ -29,7 +30,7 @@ def schema() -> Any:
     if not hasattr(pa, "json_"):
         raise VisgeoError("Episodes with tools need pyarrow 19 or later. Upgrade it with `pip install -U pyarrow`.")
     columns = {"id": _TEXT, "messages": pa.list_(pa.json_()), "images": _IMAGES, "tools": _TEXT}
-    return pa.schema(columns, _IMAGES_FEATURE)
+    return pa.schema(columns, IMAGES_FEATURE)
 
 
 def table(rows: list[dict[str, Any]], columns: Any) -> Any:
@@ -49,13 +50,23 @@ def _episode(example: Example, own: str | None, reasoning: bool) -> Episode:
     return episode
 
 
+def _loadable_number(digits: str) -> int | float:
+    """`datasets` fails on a row with an integer past 64 bits, which a model's absurd call may hold."""
+    return int(digits) if len(digits) <= _MOST_DIGITS else float(digits)
+
+
+def _as_json(message: Message) -> str:
+    written = json.dumps(for_template(message, in_parts=True))
+    return json.dumps(json.loads(written, parse_int=_loadable_number))
+
+
 def row(example: Example, own: str | None, reasoning: bool) -> dict[str, Any]:
     """The row of a worked episode on `example`, or of a model's `own`: its `own_turns`, or its reply with no tools."""
     episode = _episode(example, own, reasoning)
     pictures = [example.image_bytes, *(call.image_bytes() for call in episode.calls)]
     return {
         "id": example.id,
-        "messages": [json.dumps(for_template(message, in_parts=True)) for message in episode.messages],
+        "messages": [_as_json(message) for message in episode.messages],
         "images": [{"bytes": picture, "path": None} for picture in pictures if picture],
         "tools": json.dumps(episode.native_tools) if episode.native_tools else None,
     }

@@ -9,10 +9,10 @@ from visgeo.benchmark import find
 from visgeo.config import Config
 from visgeo.episodes import Episode
 from visgeo.episodes.arguments import with_tools
-from visgeo.episodes.calls import calling, final_answer, native_calls, read_native
+from visgeo.episodes.calls import calling, final_answer, native_calls, read_native, without_calls
 from visgeo.errors import VisgeoError
 from visgeo.examples import Example, Message
-from visgeo.rollouts import Rollout
+from visgeo.rollouts import Rollout, Turn
 
 
 def worked_episode(example: Example, reasoning: bool) -> Episode:
@@ -38,17 +38,27 @@ def _with_reasoning(text: str, split_off: str) -> str:
     return "<think>" + text if is_unopened else text
 
 
+def _own_message(turn: Turn, starts_in_think: bool, calls_before: int) -> Message:
+    """The message of `turn` with only the calls that were carried out, so that it teaches none past the limit."""
+    reasoning = split_off_reasoning(turn.message)
+    entries = native_calls(turn.message)[: len(turn.calls)]
+    calls_in_text = len(turn.calls) - len(entries)
+    text = without_calls(content_text(turn.message.get("content")), starts_in_think and not reasoning, calls_in_text)
+    text = _with_reasoning(text.rstrip(), reasoning)
+    if not entries:
+        return {"role": "assistant", "content": text}
+    # The calls get new ids, since a server's would tell equal episodes apart.
+    return calling(list(map(read_native, entries)), "native", text, calls_before + 1)
+
+
 def own_turns(rollout: Rollout) -> str:
     """What the model said and got in `rollout`, as JSON for `own_episode`. It is equal for equal episodes."""
-    turns, before = [], 0
+    starts_in_think = bool(rollout.score_options.get("starts_in_think"))
+    turns, calls_before = [], 0
     for turn in rollout.turns:
-        text = _with_reasoning(content_text(turn.message.get("content")), split_off_reasoning(turn.message))
-        message: Message = {"role": "assistant", "content": text}
-        asked = list(map(read_native, native_calls(turn.message)))
-        if asked and turn.calls:
-            message = calling(asked, "native", text, before + 1)  # a server's ids would tell equal episodes apart
-            before += len(asked)
+        message = _own_message(turn, starts_in_think, calls_before)
         turns.append({"message": message, "results": [call.text for call in turn.calls]})
+        calls_before += len(turn.calls)
     return json.dumps(turns)
 
 

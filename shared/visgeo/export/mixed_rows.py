@@ -1,6 +1,5 @@
 """The columns of a mix, and the making of one of its shards from the rows that its entries have alone."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,8 +15,6 @@ from visgeo.export.shards import Shard
 from visgeo.export.trainer_tools import with_tool_columns
 
 _NAMES = {"entry": pa.string(), "example_id": pa.string()}
-# Tells `datasets` to decode the column as lists of images.
-_IMAGES_FEATURE = {"huggingface": json.dumps({"info": {"features": {"images": [{"_type": "Image"}]}}})}
 
 
 @dataclass(frozen=True)
@@ -38,7 +35,7 @@ class MixedShard:
 def schema(export_format: str, examples: Sequence[Example]) -> Any:
     """The columns for a mix of examples like each of `examples`."""
     if episode_rows.holds_episodes(export_format, examples):
-        return pa.schema([*episode_rows.schema(), *_NAMES.items()], _IMAGES_FEATURE)
+        return pa.schema([*episode_rows.schema(), *_NAMES.items()], episode_rows.IMAGES_FEATURE)
     columns: dict[str, Any] = {}
     for example in examples:
         for column in rows.schema(export_format, example):
@@ -53,7 +50,7 @@ def schema(export_format: str, examples: Sequence[Example]) -> Any:
         return pa.schema(columns | _NAMES)
     # TRL takes an empty list of pictures, where it fails on a picture that is None.
     columns["images"] = pa.list_(columns.pop("image"))
-    return pa.schema(columns | _NAMES, _IMAGES_FEATURE)
+    return pa.schema(columns | _NAMES, episode_rows.IMAGES_FEATURE)
 
 
 def _in_parts(messages: list[Message], picture_count: int) -> list[Message]:

@@ -12,7 +12,7 @@ from visgeo import evaluate, images
 from visgeo.answers import content_text
 from visgeo.benchmark import find
 from visgeo.episodes import Episode
-from visgeo.episodes.calls import Asked
+from visgeo.episodes.calls import Asked, calling
 from visgeo.export.episodes import worked_episode
 
 CURVES, BOXES = "curvebench-hard", "object-detection-vl"
@@ -144,6 +144,25 @@ def test_a_models_own_episode_is_kept_once_with_its_reasoning_and_its_bad_call(t
     assert [one["role"] for one in row["messages"][:-1]] == [one["role"] for one in model.conversations[row["id"]]]
     assert said(row, "assistant")[0].startswith("<think>\nHm.\n</think>\nLet me look.")
     assert "Error: The call is not valid JSON" in "".join(said(row, "tool") + said(row, "user"))
+
+
+@pytest.mark.parametrize("style", ["native", "text"])
+def test_an_own_episode_has_no_call_past_the_limit_and_loads_despite_an_absurd_one(tmp_path, style):
+    from datasets import load_dataset
+
+    arguments = BOTH | {"tool_style": style, "max_tool_calls": 2}
+    (example,) = find(CURVES).examples(**arguments)
+    allowed, late = [zoom(0, 0, 10**30, 500), fill((5, 5))], [zoom(0, 0, 500, 500)] * 3
+
+    def model(messages):
+        return calling(allowed + late, style) if len(messages) == 1 else calling(late, style, example.answer)
+
+    evaluate(model, CURVES, tmp_path / "run", arguments=arguments, report=False)
+    export(tmp_path / "out", "--from-run", tmp_path / "run", "--keep", "passed")
+    (row,) = load_dataset(str(tmp_path / "out"), split="train", cache_dir=str(tmp_path / "cache"))
+    made = [len(message.get("tool_calls", ())) for message in row["messages"] if message["role"] == "assistant"]
+    assert made == [2 if style == "native" else 0, 0] and len(said(row, "tool")) == made[0]
+    assert said(row, "assistant") == [calling(allowed, style)["content"], example.answer]
 
 
 def test_a_failed_example_gets_a_worked_episode(tmp_path):

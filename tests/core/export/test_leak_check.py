@@ -80,6 +80,20 @@ def test_one_id_may_stand_for_two_generated_pictures(tmp_path):
     assert "shared: 0 of 1" in check("curvebench-hard", other, export, 0)
 
 
+def test_a_generated_scene_leaks_at_another_size_and_level_range(tmp_path):
+    export = trained_on(save_run(tmp_path / "run", "curvebench-hard", CURVES), tmp_path / "export")
+    assert "shared: 2 of 2" in check("curvebench-hard", CURVES | {"max_size": None, "difficulty": [1, 1]}, export, 1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("split", "shared"), [("labyrinth", 1), ("polygon", 0)])
+def test_another_look_leaks_if_it_keeps_the_layout(tmp_path, split, shared):
+    arguments = CURVES | {"split": split, "size": 1, "max_size": 640}
+    export = trained_on(save_run(tmp_path / "run", "curvebench-hard", arguments), tmp_path / "export")
+    other = arguments | {"look": "scanned", "question": "depth"}
+    assert f"shared: {shared} of 1" in check("curvebench-hard", other, export, shared)
+
+
 def test_a_generated_picture_is_found_among_ones_own(tmp_path):
     export = export_of(tmp_path, {"mine": object_detection_vl.examples(**GENERATED)[1].image})
     assert "shared: 1 of 3" in check(BOXES, GENERATED, export, 1)

@@ -53,8 +53,8 @@ def check_native(config: Config, trainer: str) -> None:
     helped = with_tools(config)
     if helped is not None and helped.tool_style != "native":
         raise VisgeoError(
-            f"{trainer} takes native tool calls only. Leave tool_style out, and train a model whose chat template "
-            "renders tools."
+            f'{trainer} takes native tool calls only. Set tool_style="native", and train a model whose chat '
+            "template renders tools."
         )
 
 

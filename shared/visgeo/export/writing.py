@@ -13,13 +13,13 @@ from tqdm import tqdm
 
 from visgeo.benchmark import SUBSETS, Benchmark, LoadedBenchmark
 from visgeo.benchmark.shots import refuse_shots
-from visgeo.episodes.arguments import refuse_tools
+from visgeo.episodes.arguments import with_tools
 from visgeo.errors import VisgeoError
 from visgeo.examples import Examples
 from visgeo.export import shards
 from visgeo.export.card import write_card
 from visgeo.export.lengths import Lengths, lengths_of
-from visgeo.export.trainer_tools import TRAINERS, check_style, write_verl_tools
+from visgeo.export.trainer_tools import check_style, write_verl_tools
 from visgeo.files import list_files, remove_leftovers, write_file
 from visgeo.inputs.export_files import FORMAT_VERSION, MANIFEST, is_export, read_manifest, row_ids, shard_paths
 from visgeo.inputs.tables import ParquetTable
@@ -159,8 +159,10 @@ def refuse_unfit(loaded: LoadedBenchmark, layout: Layout) -> None:
     if layout.reasoning and layout.format != "sft":
         raise VisgeoError(f"The {layout.format} format holds no replies. Use --reasoning with --format sft.")
     check_style(layout.format, loaded.config)
-    if layout.format not in ("sft", *TRAINERS):
-        refuse_tools(loaded.config, f"The {layout.format} format holds no tools")
+    if layout.format == "hf" and with_tools(loaded.config):
+        raise VisgeoError(
+            'The hf format holds no tools. Add --format sft, trl or verl, or set "tools": [] in the arguments.'
+        )
 
 
 def write_shards(paths: dict[Any, Path], todo: Sequence[Any], layout: Layout, encode: shards.Encoder[Any]) -> None:

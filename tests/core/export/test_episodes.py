@@ -172,6 +172,20 @@ def test_a_failed_example_gets_a_worked_episode(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("export_format", "advice", "change"),
+    [("hf", '"tools": []', {"tools": []}), ("trl", 'tool_style="native"', {"tool_style": "native"})],
+)
+def test_the_advice_works_where_a_format_cannot_hold_the_tools_of_a_run(
+    tmp_path, capsys, export_format, advice, change
+):
+    evaluate(lambda _: "No idea.", CURVES, tmp_path / "run", arguments=BOTH | {"tool_style": "text"}, report=False)
+    flags = "--from-run", tmp_path / "run", "--keep", "failed", "--format", export_format, "-o", tmp_path / "out"
+    visgeo("export", *flags, status=1)
+    assert advice in capsys.readouterr().err
+    assert "Wrote 1 train rows" in visgeo("export", *flags, "-a", change)
+
+
+@pytest.mark.parametrize(
     ("change", "words"),
     [
         ({"tools": None}, "fit only the tools"),

@@ -38,6 +38,7 @@ class Script(ToolUser):
         if self.example_in(messages).id.startswith(FAILS) and not is_first:
             return 400
         response = super().respond(request)
+        response["usage"]["prompt_tokens_details"] = {"cached_tokens": 0 if is_first else 8}  # they count too
         if is_first:  # an early turn that is cut off does not make its rollout so
             response["choices"][0]["finish_reason"] = "length"
         return response

@@ -40,8 +40,11 @@ def message_in(output: ModelOutput) -> Message:
 def cost_of(output: ModelOutput) -> dict[str, Any]:
     """What a `Turn` records of the request that gave `output`."""
     cost = {"cut_off": bool(output.choices) and is_cut_off(output.stop_reason), "seconds": output.time}
-    if output.usage:
-        cost |= {"input_tokens": output.usage.input_tokens, "output_tokens": output.usage.output_tokens}
+    usage = output.usage
+    if usage:
+        # Inspect leaves cached tokens out of `input_tokens`, and in a later turn most are cached.
+        cached = (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
+        cost |= {"input_tokens": usage.input_tokens + cached, "output_tokens": usage.output_tokens}
     return cost
 
 

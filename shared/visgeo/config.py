@@ -11,7 +11,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from visgeo.errors import Problems, VisgeoError, brief, suggestion
-from visgeo.sampling import seeded
+from visgeo.sampling import digest, seeded
 
 GENERATED_TRAIN_SIZE = 10_000
 LEVELS = range(1, 6)
@@ -187,6 +187,14 @@ class Config(BaseModel):
     def with_tools_described(self, text: str) -> str:
         """A question's `text` as the model gets it, to which only a `ToolConfig` adds anything."""
         return text
+
+    def scene_key(self, example_id: str, variant: Mapping[str, Any]) -> str:
+        """Names the scene of a generated example, whose data had this `variant`. Equal names mean one scene.
+
+        `visgeo check --against` finds leaks by it. Override it if some argument only changes how a scene is drawn.
+        """
+        deciding = {name: value for name, value in variant.items() if name != "question"}
+        return digest([example_id, deciding])
 
     def limit(self, subset: str) -> int | None:
         """The most examples that `subset` may have, or None if there is no limit."""

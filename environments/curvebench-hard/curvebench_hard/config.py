@@ -1,5 +1,6 @@
 """The arguments of curvebench-hard."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
@@ -71,3 +72,10 @@ class CurveConfig(ToolConfig, QuestionConfig, PromptConfig, LookConfig):
         if self.scoring == "visgeo":
             del options["scoring"]
         return options
+
+    def scene_key(self, example_id: str, variant: Mapping[str, Any]) -> str:
+        """Only its id and `holdout` decide a scene. A terrain or a labyrinth is also the same in every look."""
+        parts = example_id.split("-")
+        if not set(parts).isdisjoint(HARD_SPLITS):
+            parts = [part for part in parts if part not in self.LOOKS]
+        return super().scene_key("-".join(parts), {"holdout": variant.get("holdout")})

@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from visgeo.config import Config
 from visgeo.errors import VisgeoError
 from visgeo.examples import Example, Examples
-from visgeo.export.scenes import Thumbnail, linework, scene_thumbnail, stored_scenes, thumbnail
+from visgeo.export.scenes import Thumbnail, scene_thumbnail, stored_scenes, thumbnail
 from visgeo.images import as_seen
 from visgeo.inputs.export_files import entries_in, is_export, read_manifest, read_subset, row_examples, shard_paths
 from visgeo.inputs.tables import ParquetTable
-from visgeo.looks import LookConfig, id_part
 
 _LEAST_CORRELATION = 0.99  # a copy that is resized or compressed stays above this
-_LEAST_LINE_CORRELATION = 0.6  # most scenes that are drawn again stay above this, and different ones below
 _BATCH = 512
 
 
@@ -61,35 +60,9 @@ def _shared_pictures(examples: Examples, positions: list[int], trained: Iterator
     return [positions[at] for at in np.flatnonzero(is_shared)]
 
 
-def _without_look(example_id: str, examples: Examples) -> str:
-    if isinstance(examples.config, LookConfig):
-        for look in examples.config.LOOKS:
-            example_id = example_id.replace(id_part(look), "", 1)
-    return example_id
-
-
-def _redrawn(examples: Examples, table: ParquetTable, ids: Mapping[int, str], known: Collection[int]) -> set[int]:
-    """The positions of the generated `examples` that `table` shows in another look or size, less those `known`.
-
-    `ids` are those of its generated rows. Only some generators keep a scene's layout in every look, so the two
-    pictures of one seed are compared.
-    """
-    positions = {_without_look(examples.split.id_at(at), examples): at for at in range(len(examples))}
-    redrawn = set()
-    for row, example_id in ids.items():
-        position = positions.get(_without_look(example_id, examples))
-        if position is None or position in known or position in redrawn:
-            continue
-        asked, trained = as_seen(examples[position].image_bytes or b""), as_seen(_picture(table, row))
-        if linework(asked) @ linework(trained) > _LEAST_LINE_CORRELATION:
-            redrawn.add(position)
-    return redrawn
-
-
-def _scenes_named_by(origin: Mapping[str, Any]) -> tuple[Any, ...]:
-    """Where this is equal, an id stands for one scene."""
-    variant = {name: value for name, value in origin["variant"].items() if name != "question"}
-    return origin["source"], origin["dataset"], origin["revision"], variant
+def _scene_of(example_id: str, origin: Mapping[str, Any], config: Config) -> tuple[Any, ...]:
+    """Generated examples for which this is equal show one scene."""
+    return origin["dataset"], origin["revision"], config.scene_key(example_id, origin["variant"])
 
 
 def environments_in(export: Path) -> list[str]:
@@ -116,21 +89,20 @@ def shared_with(examples: Examples, export: Path) -> list[str]:
 
     shared, rows, positions = set(), set(), set()
     is_generated = {name: examples.info["source"] == origin["source"] == "builtin" for name, origin in origins.items()}
+    position_of_scene = {}
+    for position in range(len(examples)):
+        position_of_scene[_scene_of(examples.split.id_at(position), examples.info, examples.config)] = position
     for row, (name, example_id) in trained.items():
-        # A generated picture's id holds its seed, so only pictures with one id can be copies.
         if not is_generated[name]:
             rows.add(row)
-        elif example_id in with_same_id:
-            if _scenes_named_by(origins[name]) == _scenes_named_by(examples.info):
-                shared.add(with_same_id[example_id])
-            else:
-                rows.add(row)
-                positions.add(with_same_id[example_id])
+        elif (scene := _scene_of(example_id, origins[name], examples.config)) in position_of_scene:
+            shared.add(position_of_scene[scene])
+        elif example_id in with_same_id:  # an id holds its seed, so no other generated picture can be the same
+            rows.add(row)
+            positions.add(with_same_id[example_id])
     if not all(is_generated.values()):
         positions = set(range(len(examples)))
     if positions - shared:
         shards = shard_paths(export, "train", manifest["subsets"]["train"]["shards"])
         shared.update(_shared_pictures(examples, sorted(positions - shared), _trained_thumbnails(table, shards, rows)))
-    generated = {row: named.id for row, named in trained.items() if is_generated[named.entry]}
-    shared |= _redrawn(examples, table, generated, shared)
     return [examples.split.id_at(position) for position in sorted(shared)]

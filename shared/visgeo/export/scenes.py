@@ -15,7 +15,6 @@ from visgeo.examples import Example
 Thumbnail = NDArray[np.float32]
 
 _SIZE = (32, 32)
-_FINE_SIZE = (96, 96)
 _STORED_TYPE = "<f2"
 _KEY = "visgeo.unmarked"
 
@@ -23,14 +22,6 @@ _KEY = "visgeo.unmarked"
 def thumbnail(picture: Image.Image) -> Thumbnail:
     """The brightness of `picture`, on a small square, as one row of numbers."""
     return np.asarray(picture.convert("F").resize(_SIZE, Image.Resampling.BICUBIC)).ravel()
-
-
-def linework(picture: Image.Image) -> Thumbnail:
-    """Where the lines of `picture` run, whatever their pen and paper, as one row of numbers of length 1."""
-    fine = picture.convert("F").resize(_FINE_SIZE, Image.Resampling.BICUBIC)
-    blurred = fine.resize(_SIZE, Image.Resampling.BICUBIC).resize(_FINE_SIZE, Image.Resampling.BICUBIC)
-    lines = (np.asarray(fine) - np.asarray(blurred)).ravel()
-    return lines / (np.linalg.norm(lines) or 1)
 
 
 def scene_thumbnail(example: Example) -> Thumbnail | None:

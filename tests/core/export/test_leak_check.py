@@ -86,7 +86,7 @@ def test_a_generated_scene_leaks_at_another_size_and_level_range(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("split", "shared"), [("labyrinth", 1), ("polygon", 0)])
+@pytest.mark.parametrize(("split", "shared"), [("labyrinth", 1), ("terrain", 1), ("polygon", 0)])
 def test_another_look_leaks_if_it_keeps_the_layout(tmp_path, split, shared):
     arguments = CURVES | {"split": split, "size": 1, "max_size": 640}
     export = trained_on(save_run(tmp_path / "run", "curvebench-hard", arguments), tmp_path / "export")

@@ -41,7 +41,7 @@ OTHER_EXAMPLES = {
     ("objects-refer", "generator-1", 2): "4e2577d5c8ef2712",
     ("terrain", "generator-1", 2): "1c7dd14aad55d1c5",
     ("labyrinth", "generator-1", 2): "3a6f4d66e6295519",
-    ("match", "generator-1", 2): "8cc2164f038debc0",
+    ("match", "generator-1", 2): "40b275c35e25f1f7",
     ("shores", "mask-1-shores-1", 2): "866ae9f94d41fc18",
 }
 OTHER_OPTIONS = {

@@ -62,13 +62,23 @@ def test_levels_raise_the_number_of_windows_to_about_300():
 
 
 @pytest.mark.parametrize("level", LEVELS)
-def test_types_are_as_close_as_the_level_says_and_equally_common(level):
+def test_types_are_as_close_as_the_level_says(level):
     for scene in scenes(level, 40):
         counts = Counter(window.type for window in scene.windows)
-        assert len(counts) == LEVELS[level].types and max(counts.values()) - min(counts.values()) <= 1
+        assert len(counts) == LEVELS[level].types
         assert min(a.differences(b) for a, b in combinations(counts, 2)) >= LEVELS[level].differences
         assert sum(map(scene.marked.type.looks_like, counts)) == LEVELS[level].look_alikes
         assert max(scene.sheet.size) == WIDTH
+
+
+@pytest.mark.parametrize(("level", "decoys"), [(1, 1), (2, 1), (3, 1), (4, 1), (5, 3)])
+def test_types_are_equally_common_but_for_those_a_pane_from_the_marked_one(level, decoys):
+    for scene in scenes(level, 10):
+        counts, marked = Counter(window.type for window in scene.windows), scene.marked.type
+        for other, count in counts.items():
+            panes_apart = abs(other.columns - marked.columns) + abs(other.rows - marked.rows)
+            times = decoys if panes_apart == 1 and (other.head, other.mark) == (marked.head, marked.mark) else 1
+            assert abs(count - times * counts[marked]) <= times
 
 
 def test_a_look_alike_differs_by_one_column_one_row_or_the_mark():

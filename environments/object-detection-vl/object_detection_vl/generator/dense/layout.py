@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 from object_detection_vl.generator.dense.levels import WIDTH, Level
-from object_detection_vl.generator.dense.window_types import WindowType, choose_types
+from object_detection_vl.generator.dense.window_types import WindowType, choose_types, deal
 from object_detection_vl.generator.scene import Box
 from object_detection_vl.generator.sheets.facade import one_of
 from object_detection_vl.generator.sheets.sheet import Piece, Sheet, whole
@@ -182,7 +182,7 @@ def plan(rng: random.Random, level: Level, look: str) -> DenseSheet:
         planner.add("title block", frame, detail=(_TITLE_BLOCK, planner.scale))
 
     types = choose_types(rng, level)
-    dealt = [types[turn % len(types)] for turn in range(len(planner.places))]
+    dealt = deal(types, len(planner.places), level)
     rng.shuffle(dealt)
     windows = []
     for (box, building, floor), window_type in zip(planner.places, dealt, strict=True):

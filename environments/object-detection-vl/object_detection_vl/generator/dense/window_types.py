@@ -1,7 +1,7 @@
 """What makes a window's type, and which types share a sheet."""
 
 import random
-from itertools import product
+from itertools import cycle, islice, product
 from typing import NamedTuple
 
 from object_detection_vl.generator.dense.levels import Level
@@ -77,3 +77,15 @@ def choose_types(rng: random.Random, level: Level) -> list[WindowType]:
         if len(chosen) == level.types:
             return chosen
     raise AssertionError(f"{level} allows fewer types than it asks for")
+
+
+def deal(types: list[WindowType], count: int, level: Level) -> list[WindowType]:
+    """Returns the types of `count` windows, not yet shuffled. The first of `types` is that of the marked window."""
+    marked = types[0]
+    deck = []
+    for window_type in types:
+        # Miscounting panes is the commonest mistake, so these types make a sheet hardest.
+        is_decoy = window_type.looks_like(marked) and window_type.mark == marked.mark
+        copies = level.decoys if is_decoy else 1
+        deck += [window_type] * copies
+    return list(islice(cycle(deck), count))

@@ -51,8 +51,10 @@ class OwnRun(Run):
             return "Complete the original run, and rescore that."
         if settings.kind == "function":
             return f"Call evaluate again with resume=True, examples={examples} and rollouts={rollouts}."
-        replies = ", and --replies with all the replies, the missing ones too" if settings.kind == "replies" else ""
-        return f"Run it again with -n {examples} -r {rollouts}{replies}."
+        advice = f"Run it again with -n {examples} -r {rollouts}, and with -o naming the folder that it wrote before."
+        if settings.kind == "replies":
+            advice += " Give --replies all the replies, the missing ones too."
+        return advice
 
     def how_to_retry(self) -> str:
         """A sentence that tells how to retry the API errors, which finishing the run does too."""

@@ -3,6 +3,7 @@
 import random
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -18,8 +19,6 @@ from visgeo.examples import Example, Question
 from visgeo.sampling import seeded
 from visgeo.trees import same_rooted, tree_from_truth
 
-Placer = Callable[[Room, random.Random], Marking]
-
 
 @lru_cache(maxsize=1)  # an export asks for a picture with its marks, and at once without
 def _drawn(draw: Callable[[], Proved | Image.Image | bytes]) -> tuple[Image.Image, Regions | None]:
@@ -30,66 +29,76 @@ def _drawn(draw: Callable[[], Proved | Image.Image | bytes]) -> tuple[Image.Imag
     return (images.as_seen(drawn) if isinstance(drawn, bytes) else drawn), None
 
 
-class MarkedScene:
-    """A scene, and the marks that `place` puts on it.
+def _picture_and_regions(scene: Example) -> tuple[Image.Image, Regions | None]:
+    question = scene.question
+    return _drawn(question.scene or question.picture)  # a generated `scene` draws the picture with its proof
 
-    Args:
-        scene: The scene, as an example of the question `tree`.
+
+@dataclass(frozen=True)
+class Marker:
+    """Puts one question's marks on scenes, which it gets as examples of the question `tree`.
+
+    Attributes:
         question_name: Seeds the marks, together with the scene's id.
-        place: Chooses the marks, from the room that the scene's picture has.
+        place: Chooses the marks of a scene, from the room that its picture has.
+        needs_a_curve: Whether the question makes no sense on a blank page.
     """
 
-    def __init__(self, scene: Example, question_name: str, place: Placer) -> None:
-        self._scene = scene
-        self._question_name = question_name
-        self._place = place
-        self._drawing = threading.Lock()
-        self._drawn: tuple[Marking, bytes] | None = None
+    question_name: str
+    place: Callable[[Example, Room, random.Random], Marking]
+    needs_a_curve: bool = False
 
-    def question(self, text: str, truth: Any, **fields: Any) -> Question:
-        """Asks `text` of the marked picture. `fields` are what a user's own prompt can say."""
+    def question(self, scene: Example, text: str, truth: Any, **fields: Any) -> Question:
+        """Asks `text` of the marked picture of `scene`. `fields` are what a user's own prompt can say."""
+        marked = _MarkedScene(scene, self)
         return Question(
             text,
             truth,
-            self._scene.question.facts,
-            picture=lambda: self._marking_and_picture()[1],
+            scene.question.facts,
+            picture=lambda: marked.marking_and_picture()[1],
             fields=lambda: fields,
-            marks=lambda: [list(point) for point in self._marking_and_picture()[0].points],
-            unmarked=self._unmarked,
-            paint_marks=lambda image: self._marking_and_picture()[0].painted_on(image),
+            marks=lambda: [list(point) for point in marked.marking_and_picture()[0].points],
+            unmarked=lambda: _picture_and_regions(scene)[0].copy(),
+            paint_marks=lambda image: marked.marking_and_picture()[0].painted_on(image),
         )
 
-    def why_not(self) -> str | None:
-        """Says why the marks can't be placed, or gives None."""
+    def why_not(self, scene: Example) -> str | None:
+        """Says why `scene` can't take the marks, or gives None."""
+        if self.needs_a_curve and not scene.truth:
+            return "it has no curve"
         try:
-            self._marking_of(*self._picture_and_regions())
+            self.marking_of(scene, *_picture_and_regions(scene))
         except NoRoom as reason:
             return str(reason)
         return None
 
-    def _picture_and_regions(self) -> tuple[Image.Image, Regions | None]:
-        question = self._scene.question
-        return _drawn(question.scene or question.picture)  # a generated `scene` draws the picture with its proof
-
-    def _unmarked(self) -> Image.Image:
-        return self._picture_and_regions()[0].copy()
-
-    def _marking_of(self, picture: Image.Image, regions: Regions | None) -> Marking:
+    def marking_of(self, scene: Example, picture: Image.Image, regions: Regions | None) -> Marking:
+        """Places the marks on the `picture` of `scene`, whose `regions` may be known. Raises `NoRoom` if it can't."""
         if regions is None:
             regions = find_regions(picture)
-        if not same_rooted(regions.tree, tree_from_truth(self._scene.truth)):
+        if not same_rooted(regions.tree, tree_from_truth(scene.truth)):
             raise NoRoom("its pixels don't give its labelled tree")
-        marking = self._place(room_in(regions), seeded("marks", self._question_name, self._scene.id))
+        marking = self.place(scene, room_in(regions), seeded("marks", self.question_name, scene.id))
         if not marking.stands_out_on(picture):
             raise NoRoom("its paper has nearly the colour of a mark")
         return marking
 
-    def _marking_and_picture(self) -> tuple[Marking, bytes]:
+
+class _MarkedScene:
+    """Marks a scene once, however many rollouts ask at a time."""
+
+    def __init__(self, scene: Example, marker: Marker) -> None:
+        self._scene = scene
+        self._marker = marker
+        self._drawing = threading.Lock()
+        self._drawn: tuple[Marking, bytes] | None = None
+
+    def marking_and_picture(self) -> tuple[Marking, bytes]:
         with self._drawing:
             if self._drawn is None:
-                picture, regions = self._picture_and_regions()
+                picture, regions = _picture_and_regions(self._scene)
                 try:
-                    marking = self._marking_of(picture, regions)
+                    marking = self._marker.marking_of(self._scene, picture, regions)
                 except NoRoom as reason:
                     raise VisgeoError(f"It can't be marked, since {reason}. Raise max_size.") from None
                 self._drawn = marking, images.encode(marking.painted_on(picture))

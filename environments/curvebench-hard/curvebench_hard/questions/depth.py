@@ -7,7 +7,7 @@ from PIL import Image
 
 from curvebench_hard.marks.dots import dot_at_depth
 from curvebench_hard.marks.painting import RED, Marking, Point
-from curvebench_hard.marks.posing import MarkedScene
+from curvebench_hard.marks.posing import Marker
 from curvebench_hard.marks.reading import take_apart
 from curvebench_hard.marks.room import Room
 from curvebench_hard.marks.tinting import card_drawing, frame_around, tinted, tints_by_depth
@@ -41,21 +41,16 @@ def _true_depth(scene: Example) -> int:
     return seeded("depth", scene.id).randint(0, max(depths_of(tree_from_truth(scene.truth))))
 
 
-def _marked(scene: Example) -> MarkedScene:
-    def place(room: Room, rng: random.Random) -> Marking:
-        return dot_at_depth(room, _true_depth(scene), rng)
+def _place(scene: Example, room: Room, rng: random.Random) -> Marking:
+    return dot_at_depth(room, _true_depth(scene), rng)
 
-    return MarkedScene(scene, "depth", place)
+
+_MARKER = Marker("depth", _place)
 
 
 def pose(scene: Example) -> Question:
     """Puts a red dot on `scene`, and asks for its depth."""
-    return _marked(scene).question(PROMPT, _true_depth(scene))
-
-
-def why_not(scene: Example) -> str | None:
-    """Says why a user's picture can't take the dot, or gives None."""
-    return _marked(scene).why_not()
+    return _MARKER.question(scene, PROMPT, _true_depth(scene))
 
 
 def _enclosing(tree: Tree, region: int) -> list[int]:
@@ -120,7 +115,7 @@ QUESTION = QuestionType(
     name="depth",
     summary="How many curves enclose a red dot",
     pose=pose,
-    why_not=why_not,
+    why_not=_MARKER.why_not,
     check=refuse_published_scoring,
     score=short_scoring.score_number,
     weights=short_scoring.weights,

@@ -12,7 +12,7 @@ from PIL import Image
 from curvebench_hard.config import CurveConfig
 from curvebench_hard.marks.numbers import numbered
 from curvebench_hard.marks.painting import Marking, Point
-from curvebench_hard.marks.posing import MarkedScene
+from curvebench_hard.marks.posing import Marker
 from curvebench_hard.marks.reading import take_apart
 from curvebench_hard.marks.room import Room
 from curvebench_hard.marks.tinting import card_drawing, frame_around, tinted, tints_by_depth
@@ -72,11 +72,11 @@ def _numbers_outside_in(scene: Example, tree: Tree) -> list[int]:
     return [numbers[node] for node in range(len(tree))]
 
 
-def _marked(scene: Example) -> MarkedScene:
-    def place(room: Room, rng: random.Random) -> Marking:
-        return numbered(room, _numbers_outside_in(scene, room.tree), rng)
+def _place(scene: Example, room: Room, rng: random.Random) -> Marking:
+    return numbered(room, _numbers_outside_in(scene, room.tree), rng)
 
-    return MarkedScene(scene, "parents", place)
+
+_MARKER = Marker("parents", _place, needs_a_curve=True)
 
 
 def pose(scene: Example) -> Question:
@@ -85,14 +85,7 @@ def pose(scene: Example) -> Question:
     numbers = _numbers_outside_in(scene, tree)
     children = sorted(range(1, len(tree)), key=numbers.__getitem__)
     edges = [[numbers[tree[child]], numbers[child]] for child in children]
-    return _marked(scene).question(PROMPT.format(region_count=len(edges)), edges, region_count=len(edges))
-
-
-def why_not(scene: Example) -> str | None:
-    """Says why a user's picture can't take the numbers, or gives None."""
-    if not scene.truth:
-        return "it has no curve"
-    return _marked(scene).why_not()
+    return _MARKER.question(scene, PROMPT.format(region_count=len(edges)), edges, region_count=len(edges))
 
 
 def baseline(prompt: str, image: Image.Image | None) -> str:
@@ -206,7 +199,7 @@ QUESTION = QuestionType(
     name="parents",
     summary="The parent of each numbered region",
     pose=pose,
-    why_not=why_not,
+    why_not=_MARKER.why_not,
     check=check,
     prompt_fields=("region_count",),
     score=parents_scoring.score,

@@ -10,7 +10,7 @@ from PIL import Image
 
 from curvebench_hard.marks.dots import two_dots
 from curvebench_hard.marks.painting import BLUE, RED, Marking, Point
-from curvebench_hard.marks.posing import MarkedScene
+from curvebench_hard.marks.posing import Marker
 from curvebench_hard.marks.reading import take_apart
 from curvebench_hard.marks.room import Room
 from curvebench_hard.marks.tinting import card_drawing, frame_around, tinted
@@ -45,23 +45,16 @@ def _truth_of(scene: Example) -> int:
     return seeded("same_region", scene.id).randint(0, 1)
 
 
-def _marked(scene: Example) -> MarkedScene:
-    def place(room: Room, rng: random.Random) -> Marking:
-        return two_dots(room, _truth_of(scene), rng)
+def _place(scene: Example, room: Room, rng: random.Random) -> Marking:
+    return two_dots(room, _truth_of(scene), rng)
 
-    return MarkedScene(scene, "same_region", place)
+
+_MARKER = Marker("same_region", _place, needs_a_curve=True)
 
 
 def pose(scene: Example) -> Question:
     """Puts two dots on `scene`, and asks whether they share a region. The toss of a coin decides that they do."""
-    return _marked(scene).question(PROMPT, _truth_of(scene))
-
-
-def why_not(scene: Example) -> str | None:
-    """Says why a user's picture can't take the dots, or gives None."""
-    if not scene.truth:
-        return "it has no curve"
-    return _marked(scene).why_not()
+    return _MARKER.question(scene, PROMPT, _truth_of(scene))
 
 
 def baseline(prompt: str, image: Image.Image | None) -> str:
@@ -137,7 +130,7 @@ QUESTION = QuestionType(
     name="same_region",
     summary="Whether a red and a blue dot lie in one region",
     pose=pose,
-    why_not=why_not,
+    why_not=_MARKER.why_not,
     check=refuse_published_scoring,
     score=short_scoring.score_yes_or_no,
     weights=short_scoring.weights,

@@ -193,6 +193,13 @@ def test_an_own_prompt_keeps_the_marks_and_may_name_the_number_of_regions():
     assert own.question.text == f"{len(own.truth)}?" and own.image_bytes == usual.image_bytes
 
 
+def test_only_the_generated_terrains_refuse_parents():
+    check, arguments = BENCHMARK.questions["parents"].check, {"question": "parents", "split": "terrain"}
+    assert check(BENCHMARK.config.parse(arguments | {"dataset_repo_id": "someone/maps"})) is None
+    with pytest.raises(ValueError, match="no room for a number"):
+        check(BENCHMARK.config.parse(arguments))
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -48,7 +48,6 @@ child parent
 </answer>"""
 
 _REGION_COUNT = re.compile(r"\b1 to ([0-9]{1,4})\b")
-_CROWDED_SPLITS = ("terrain", "labyrinth")
 _WRONG_TINT = (255, 205, 150)
 _MOST_LISTED = 5
 
@@ -56,12 +55,12 @@ _MOST_LISTED = 5
 def check(config: CurveConfig) -> None:
     """Raises for arguments that don't go with `parents`."""
     refuse_published_scoring(config)
-    for split in config.splits:
-        if split in _CROWDED_SPLITS and config.path is None:
-            raise VisgeoError(
-                f"The split {split!r} has no room for a number in each region, so it can't be asked for parents. "
-                "Choose another question or another split."
-            )
+    is_generated = config.source == "builtin" or (config.source == "auto" and config.prefers_builtin)
+    if is_generated and config.hard_splits:
+        raise VisgeoError(
+            f"The split {config.hard_splits[0]!r} has no room for a number in each region, so it can't be asked "
+            "for parents. Choose another question or another split."
+        )
 
 
 def _numbers_outside_in(scene: Example, tree: Tree) -> list[int]:

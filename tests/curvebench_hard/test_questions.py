@@ -77,6 +77,11 @@ def test_a_near_count_earns_only_with_partial_credit(answer, exact, graded):
     assert score(reply, 10, question="depth", partial_credit=True)["reward"] == exact
 
 
+def test_a_count_over_the_limit_earns_nothing_as_under_tree():
+    rewards = [score(count, 10, question="count", partial_credit=True)["reward"] for count in ("10000", "10001")]
+    assert rewards[0] > 0 and rewards[1] == 0
+
+
 def test_truth_is_fair_and_known_without_drawing(monkeypatch):
     monkeypatch.setattr(generator, "draw_proved", lambda *_: pytest.fail("A picture was drawn."))
     scenes, count, depth, same, parents = (

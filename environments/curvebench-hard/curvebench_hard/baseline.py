@@ -45,6 +45,15 @@ def _most_similar(starts: list[Tree], sample: list[Tree]) -> Tree:
     return best
 
 
+def most_similar_count(counts: Counter[int]) -> int:
+    """The one of the true `counts` that earns most `count_similarity` on all of them."""
+
+    def earned_by(count: int) -> float:
+        return sum(times * count_similarity(count, true) for true, times in counts.items())
+
+    return max(counts, key=earned_by)
+
+
 def blind_reply(train: Examples) -> str:
     """The constant reply that earns most on `train`. The count and the tree are paid apart, so are chosen apart."""
     trees = [tree_from_truth(example.truth) for example in train]
@@ -54,9 +63,5 @@ def blind_reply(train: Examples) -> str:
     commonest = trees[kinds.index(Counter(kinds).most_common(1)[0][0])]
     if not train.config.score_options()["partial_credit"]:
         return write_answer(edges_of(commonest), counts.most_common(1)[0][0])
-
-    def earned_by(count: int) -> float:
-        return sum(times * count_similarity(count, true) for true, times in counts.items())
-
     best = _most_similar([commonest, *trees[-_GRADED_STARTS:]], trees[:_GRADED_SAMPLE])
-    return write_answer(edges_of(best), max(counts, key=earned_by))
+    return write_answer(edges_of(best), most_similar_count(counts))

@@ -29,12 +29,14 @@ def check_scoring(scoring: str, partial_credit: bool) -> None:
 
 
 def count_similarity(one: int, other: int) -> float:
-    """How near two counts are, from 0 to 1."""
+    """How near the count `one` is to the true count `other`, from 0 to 1. A negative or absurd one gets 0."""
+    if not 0 <= one <= MAX_ITEMS:
+        return 0.0
     return 1.0 if one == other else (min(one, other) / max(one, other)) ** _COUNT_POWER
 
 
 def _count_credit(answer: Answer | None, curves: int) -> float:
-    if answer is None or len(answer.curves) > len(str(MAX_ITEMS)) or int(answer.curves) > MAX_ITEMS:
+    if answer is None or len(answer.curves) > len(str(MAX_ITEMS)):
         return 0.0
     return count_similarity(int(answer.curves), curves)
 

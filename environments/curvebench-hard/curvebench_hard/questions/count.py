@@ -7,6 +7,7 @@ from typing import Any
 
 from PIL import Image
 
+from curvebench_hard.baseline import most_similar_count
 from curvebench_hard.marks.painting import Point
 from curvebench_hard.marks.tinting import card_drawing, tinted, tints_by_depth
 from curvebench_hard.questions import causes
@@ -46,9 +47,7 @@ def score(reply: Reply, truth: Any, *, starts_in_think: bool = False, partial_cr
     if not partial_credit:
         return scores
     count = read_number(reply, starts_in_think)
-    similarity = 0.0
-    if count is not None and count >= 0:
-        similarity = count_similarity(count, int(truth))
+    similarity = 0.0 if count is None else count_similarity(count, int(truth))
     return scores | {"reward": similarity, "count_similarity": similarity}
 
 
@@ -70,12 +69,7 @@ def blind_reply(train: Examples) -> str:
     """The constant count that earns most on `train`."""
     if not train.config.score_options()["partial_credit"]:
         return commonest_number(train)
-    counts = Counter(example.truth for example in train)
-
-    def earned_by(count: int) -> float:
-        return sum(times * count_similarity(count, true) for true, times in counts.items())
-
-    return write_number(max(counts, key=earned_by))
+    return write_number(most_similar_count(Counter(example.truth for example in train)))
 
 
 def trace(example: Example) -> str:

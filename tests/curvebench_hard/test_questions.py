@@ -175,6 +175,16 @@ def test_a_drawing_on_which_a_dot_could_not_be_seen_is_left_out(paper, counts, t
     assert ("its paper has nearly the colour of a mark" in caplog.text) == (1 in counts)
 
 
+def test_a_drawing_in_a_tight_frame_takes_two_dots(tmp_path):
+    framed = data.circles()
+    ImageDraw.Draw(framed).rectangle((1, 1, framed.width - 2, framed.height - 2), outline="black", width=2)
+    for number in range(4):
+        framed.save(tmp_path / f"{number}.png")
+    asked = examples(source=tmp_path, question="same_region")
+    assert [baseline_reward(example) for example in asked] == [1] * 4
+    assert {example.truth for example in asked} == {0, 1}
+
+
 def test_a_blank_page_has_a_depth_but_no_pair_and_no_numbers(tmp_path, caplog):
     Image.new("RGB", (200, 200), "white").save(tmp_path / "blank.png")
     data.circles().save(tmp_path / "good.png")

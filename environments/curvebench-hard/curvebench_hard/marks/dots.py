@@ -70,8 +70,10 @@ def dot_at_depth(room: Room, depth: int, rng: random.Random) -> Marking:
 
 
 def _width_for_pairs(room: Room, parities: Indices) -> float:
-    """A clearance that half of the regions have, and also two of equal parity if the tree has such."""
-    widths = [float(np.median(room.widest[1:])), float(room.widest[0])]
+    """A clearance that the outside and half of the regions have, and two of equal parity if the tree has such."""
+    widths = [float(np.median(room.widest[1:]))]
+    if room.widest[0]:  # a frame along the picture's edge leaves the outside no place, and the dots need none there
+        widths.append(float(room.widest[0]))
     runners_up = []
     for parity in (0, 1):
         ranked = np.sort(room.widest[parities == parity])

@@ -150,6 +150,17 @@ def test_a_card_shows_the_answer_on_the_picture_and_keeps_the_marks_in_colour(qu
         assert np.ptp(shown, axis=2).max() > 100
 
 
+@pytest.mark.parametrize("question", ["count", "same_region", "parents"])
+def test_tints_show_on_black_paper_and_leave_the_marks_as_they_are(question, tmp_path):
+    data.circles(ink="white", paper="black").save(tmp_path / "dark.png")
+    [example] = examples(source=tmp_path, question=question)
+    shown = BENCHMARK.questions[question].view().with_truth(example.image, example.facts.get("marks", ()))
+    before, after = np.asarray(example.image), np.asarray(shown)
+    is_paper = ~before.any(axis=2)
+    assert (after[is_paper].max(axis=1) > 100).mean() > 0.05
+    assert np.array_equal(after[~is_paper], before[~is_paper])
+
+
 @pytest.fixture
 def drawings(tmp_path):
     data.circles(scale=2).save(tmp_path / "good.png")

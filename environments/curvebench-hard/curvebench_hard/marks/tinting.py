@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from PIL import Image, ImageChops
+from PIL import Image
 
 from curvebench_hard.marks.painting import Colour, Point
+from curvebench_hard.marks.reading import MarkedPicture
 from curvebench_hard.regions import Regions
 from visgeo.trees import depths_of
 from visgeo.view import Drawing, Mark, thumbnail
@@ -13,16 +14,26 @@ from visgeo.view import Drawing, Mark, thumbnail
 # Light and dark take turns, so that neighbouring regions differ without colour too.
 TINTS = ((253, 231, 160), (120, 178, 222), (250, 205, 180), (96, 186, 160), (226, 208, 236), (232, 140, 96))
 
+_OPACITY = 0.8
 _CARD_SIDE = 672
 
 
-def tinted(image: Image.Image, regions: Regions, tints: Mapping[int, Colour]) -> Image.Image:
-    """`image` with each region that `tints` names in its colour. Strokes and marks show through."""
-    colours = np.full((len(regions.tree) + 1, 3), 255, np.uint8)  # the last is for strokes
+def tinted(image: Image.Image, regions: Regions, tints: Mapping[int, Colour], opacity: float = _OPACITY) -> Image.Image:
+    """A copy of `image` with each region that `tints` names in its colour. That is laid on, to show on dark paper."""
+    colours = np.zeros((len(regions.tree) + 1, 4), np.uint8)  # the last is for strokes
     for region, colour in tints.items():
-        colours[region] = colour
+        colours[region] = *colour, round(255 * opacity)
     film = Image.fromarray(colours[regions.node_of_label].take(regions.labels, axis=0))
-    return ImageChops.multiply(image, film)
+    shown = image.convert("RGB")
+    shown.paste(film, mask=film)
+    return shown
+
+
+def tinted_around_marks(picture: MarkedPicture, tints: Mapping[int, Colour]) -> Image.Image:
+    """As `tinted`, but the marks of `picture` keep their colours."""
+    shown = tinted(picture.image, picture.regions, tints)
+    shown.paste(picture.image, mask=Image.fromarray(picture.mark_pixels))
+    return shown
 
 
 def tints_by_depth(regions: Regions) -> dict[int, Colour]:

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor
 from scipy import ndimage
 
+from curvebench_hard.marks.painting import Colour
+from curvebench_hard.marks.tinting import tinted
 from curvebench_hard.mistakes.wording import Wording
 from curvebench_hard.regions import Regions
 from visgeo import images
@@ -18,7 +21,7 @@ _COLOURS = (
     *("#fdf3c4", "#ffb35c", "#6cb8f0", "#66cfa4", "#f29bc4", "#b9a2f5"),
     *("#b5d66b", "#d2a679", "#7fdde3", "#ff8f80", "#e6d23c"),
 )
-_OPACITY, _STAND_IN_OPACITY = 0.8, 0.3
+_STAND_IN_OPACITY = 0.3
 _SIDE = 672
 _TAG_RADIUS = 1 / 42  # of the picture's longer side
 _DIRECTIONS = 12  # in which a tag is tried beside a thin region
@@ -29,15 +32,16 @@ def colour_of(wording: Wording, node: int) -> str:
     return _COLOURS[(wording.stand_ins | wording.numbers)[node] % len(_COLOURS)]
 
 
-def _tinted(image: Image.Image, nodes: NDArray[np.int32], count: int, wording: Wording) -> bytes:
-    """The tint is laid on, so that it shows on dark paper too."""
-    tints = np.zeros((count + 1, 4), np.uint8)  # the last is for strokes
+def _tinted(image: Image.Image, regions: Regions, wording: Wording) -> bytes:
+    """The regions that are numbered get their colour, and those that fit as well a paler shade of it."""
+    numbered: dict[int, Colour] = {}
+    stand_ins: dict[int, Colour] = {}
     for node in wording.labels:
-        opacity = _OPACITY if node in wording.numbers else _STAND_IN_OPACITY
-        tints[node] = *ImageColor.getrgb(colour_of(wording, node)), round(255 * opacity)
-    film = Image.fromarray(tints[nodes])
-    image.paste(film, mask=film)
-    return images.save_bytes(image.quantize(48, Image.Quantize.FASTOCTREE), "PNG")
+        red, green, blue, *_ = ImageColor.getrgb(colour_of(wording, node))
+        tints = numbered if node in wording.numbers else stand_ins
+        tints[node] = red, green, blue
+    shown = tinted(tinted(image, regions, numbered), regions, stand_ins, _STAND_IN_OPACITY)
+    return images.save_bytes(shown.quantize(48, Image.Quantize.FASTOCTREE), "PNG")
 
 
 def _roomiest_spot(inside: NDArray[np.bool_], room: NDArray[np.int32]) -> tuple[float, float, float]:
@@ -99,7 +103,7 @@ def draw_mistakes(image: Image.Image, regions: Regions, wording: Wording) -> Dra
             y, x = divmod(int((regions.node_of_label == node)[regions.labels].argmax()), image.width)
             spots[node] = x * scale, y * scale, 0
     small = image.convert("RGB").resize(size, Image.Resampling.LANCZOS)
-    encoded = _tinted(small, nodes, len(regions.tree), wording)
+    encoded = _tinted(small, replace(regions, labels=labels), wording)
     caption = "Picture, with the regions concerned"
     if wording.stand_ins.keys() - wording.numbers.keys():
         caption += ". Those marked “?” fit as well"

@@ -10,7 +10,7 @@ from curvebench_hard.marks.painting import RED, Marking, Point
 from curvebench_hard.marks.posing import Marker
 from curvebench_hard.marks.reading import take_apart
 from curvebench_hard.marks.room import Room
-from curvebench_hard.marks.tinting import card_drawing, frame_around, tinted, tints_by_depth
+from curvebench_hard.marks.tinting import card_drawing, frame_around, tinted_around_marks, tints_by_depth
 from curvebench_hard.questions import causes
 from curvebench_hard.questions.common import INTRODUCTION, point_in_words, refuse_published_scoring, span_in_words
 from curvebench_hard.questions.showing import SceneView, in_words
@@ -93,7 +93,7 @@ class DepthView(SceneView, NumberView):
         picture = take_apart(image)
         tints = tints_by_depth(picture.regions)
         enclosing = _enclosing(picture.regions.tree, picture.region_at(marks[0]))
-        return tinted(image, picture.regions, {region: tints[region] for region in enclosing})
+        return tinted_around_marks(picture, {region: tints[region] for region in enclosing})
 
     def truth_in_words(self, truth: int) -> str:
         """Says how deep the dot is."""

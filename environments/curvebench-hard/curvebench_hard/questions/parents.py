@@ -15,7 +15,7 @@ from curvebench_hard.marks.painting import Marking, Point
 from curvebench_hard.marks.posing import Marker
 from curvebench_hard.marks.reading import take_apart
 from curvebench_hard.marks.room import Room
-from curvebench_hard.marks.tinting import card_drawing, frame_around, tinted, tints_by_depth
+from curvebench_hard.marks.tinting import card_drawing, frame_around, tinted_around_marks, tints_by_depth
 from curvebench_hard.questions import causes, parents_scoring
 from curvebench_hard.questions.common import INTRODUCTION, point_in_words, refuse_published_scoring
 from curvebench_hard.questions.parents_scoring import Parents, read_parents, write_parents, wrong_regions
@@ -165,8 +165,8 @@ class ParentsView(SceneView):
 
     def with_truth(self, image: Image.Image, marks: Sequence[Point]) -> Image.Image:
         """Tints every region by its depth."""
-        regions = take_apart(image).regions
-        return tinted(image, regions, tints_by_depth(regions))
+        picture = take_apart(image)
+        return tinted_around_marks(picture, tints_by_depth(picture.regions))
 
     def truth_in_words(self, truth: list[list[int]]) -> str:
         """Says how many regions there are."""
@@ -190,7 +190,7 @@ class ParentsView(SceneView):
             frame = frame_around(marks[child - 1], image.size, False, caption)
             frames.append(replace(frame, shows_text=False))  # a caption would hide the numbers nearby
         title = "Regions with a wrong or missing parent are tinted" if wrong else "Picture"
-        drawing = card_drawing(title, tinted(image, picture.regions, tints), frames)
+        drawing = card_drawing(title, tinted_around_marks(picture, tints), frames)
         return Card([drawing], text, rollout.info["category"], steps)
 
 

@@ -13,7 +13,7 @@ from curvebench_hard.marks.painting import BLUE, RED, Marking, Point
 from curvebench_hard.marks.posing import Marker
 from curvebench_hard.marks.reading import take_apart
 from curvebench_hard.marks.room import Room
-from curvebench_hard.marks.tinting import card_drawing, frame_around, tinted
+from curvebench_hard.marks.tinting import card_drawing, frame_around, tinted_around_marks
 from curvebench_hard.questions import causes
 from curvebench_hard.questions.common import INTRODUCTION, point_in_words, refuse_published_scoring, span_in_words
 from curvebench_hard.questions.showing import SceneView, in_words
@@ -93,7 +93,7 @@ class SameRegionView(SceneView):
         picture = take_apart(image)
         red, blue = map(picture.region_at, marks)
         tints = {red: _SHARED_TINT} if red == blue else {red: _RED_TINT, blue: _BLUE_TINT}
-        return tinted(image, picture.regions, tints)
+        return tinted_around_marks(picture, tints)
 
     def truth_in_words(self, truth: int) -> str:
         """Says whether the dots share a region."""

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-Colour = tuple[int, int, int]
+from curvebench_hard.marks.painting import Colour
 
 # A model is told the name, since the number in a narrow region is small.
 PALETTE: dict[Colour, str] = {

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from curvebench_hard.tools.colours import PALETTE, Colour, next_colour
+from curvebench_hard.marks.painting import Colour
+from curvebench_hard.tools.colours import PALETTE, next_colour
 from curvebench_hard.tools.patches import STROKE, Patches, Spot
 from visgeo.episodes.calls import BadCall
 from visgeo.episodes.canvas import Canvas

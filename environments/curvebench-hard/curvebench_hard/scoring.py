@@ -28,11 +28,13 @@ def check_scoring(scoring: str, partial_credit: bool) -> None:
         raise VisgeoError('scoring="published" has no partial_credit. Leave one of the two out.')
 
 
-def count_similarity(one: int, other: int) -> float:
-    """How near the count `one` is to the true count `other`, from 0 to 1. A negative or absurd one gets 0."""
-    if not 0 <= one <= MAX_ITEMS:
+def count_similarity(count: int, true_count: int) -> float:
+    """How near `count` is to the true one, from 0 to 1. One that is negative or over `MAX_ITEMS` gets 0."""
+    if not 0 <= count <= MAX_ITEMS:
         return 0.0
-    return 1.0 if one == other else (min(one, other) / max(one, other)) ** _COUNT_POWER
+    if count == true_count:
+        return 1.0
+    return (min(count, true_count) / max(count, true_count)) ** _COUNT_POWER
 
 
 def _count_credit(answer: Answer | None, curves: int) -> float:

@@ -7,6 +7,7 @@ from scipy import ndimage
 from curvebench_hard import examples, generator
 from curvebench_hard.marks import posing
 from curvebench_hard.marks.painting import BLUE, RED
+from curvebench_hard.marks.reading import take_apart
 from curvebench_hard.regions import find_regions
 from tests.curvebench_hard.test_questions import MARKED, baseline_reward
 
@@ -85,6 +86,13 @@ def test_thin_regions_get_leaders_and_no_two_marks_overlap():
     with_leaders = sum(example.image.getpixel(tuple(point)) == RED.solid for point in example.info["marks"])
     assert with_leaders > 2 and len(discs) == len(example.truth) + with_leaders
     assert has_colour(example.image, RED.leader).any() and baseline_reward(example) == 1
+
+
+def test_a_small_region_that_lies_under_the_first_leaders_still_gets_a_plain_number():
+    arguments = {"source": "builtin", "split": "maze", "look": ["freehand", "scanned"], "max_size": 576}
+    example = examples(**arguments, question="parents")[5]
+    assert example.id == "eval-scanned-maze-d3-s0-5" and baseline_reward(example) == 1
+    assert max(disc.radius for disc in take_apart(example.image).discs) == 8
 
 
 @pytest.mark.parametrize("look", generator.LOOKS)

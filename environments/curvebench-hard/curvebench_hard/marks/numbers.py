@@ -14,6 +14,41 @@ _ROOMY = 1.25  # a badge's clearance in radii, where its region has that much
 _SMALLEST_RADIUS = 4
 _SHARE_WITH_LEADERS = 0.1  # badges shrink, as far as they stay plain, until no more regions need a leader
 _DOTS_TRIED = 24
+_ORDERS_TRIED = 6  # in which the thin regions get their leaders, before the badges shrink
+
+
+def _led_in_order(
+    regions: Sequence[int], radius: int, room: Room, badges: Sequence[Disc], rng: random.Random
+) -> list[tuple[Disc, Point]]:
+    """The dot of each of the `regions`, and the end of its leader. The list stops at the first that can have none."""
+    planner = LeaderPlanner(room, radius, badges, rng)
+    in_regions = np.flatnonzero(np.isin(room.region, regions))
+    led = []
+    for region in regions:
+        dot_radius = int(np.clip(0.7 * room.widest[region] - 1, 1, radius // 2))
+        places = in_regions[room.region[in_regions] == region]
+        places = places[room.clearance[places] >= min(dot_radius + _GAP + 1, room.widest[region])]
+        try:
+            dot, end = planner.lead(room.points[some_of(places, _DOTS_TRIED, rng)], dot_radius)
+        except NoRoom:
+            break
+        led.append((Disc(dot, dot_radius, RED.solid), end))
+    return led
+
+
+def _led_out(
+    thin_regions: Sequence[int], radius: int, room: Room, badges: Sequence[Disc], rng: random.Random
+) -> dict[int, tuple[Disc, Point]]:
+    """For each of the `thin_regions`, its dot and the place of its badge, which keep clear of the other `badges`."""
+    # The narrowest go first, since they have the fewest places to choose from.
+    order = sorted(thin_regions, key=room.widest.__getitem__)
+    for _ in range(_ORDERS_TRIED):
+        led = _led_in_order(order, radius, room, badges, rng)
+        if len(led) == len(order):
+            return dict(zip(order, led, strict=True))
+        # An earlier leader may have run over all the places of the region that failed, so that one goes first.
+        order.insert(0, order.pop(len(led)))
+    raise NoRoom("there is no room for its marks")
 
 
 def _with_badges_of(radius: int, room: Room, numbers: Sequence[int], rng: random.Random) -> Marking:
@@ -35,18 +70,11 @@ def _with_badges_of(radius: int, room: Room, numbers: Sequence[int], rng: random
     if not thin_regions:
         return Marking(room.size, [points[number] for number in sorted(points)], discs)
 
-    planner = LeaderPlanner(room, radius, discs, rng)
     leaders = []
-    in_thin_regions = np.flatnonzero(np.isin(room.region, thin_regions))
-    # The narrowest go first, since they have the fewest places to choose from.
-    for region in sorted(thin_regions, key=room.widest.__getitem__):
-        dot_radius = int(np.clip(0.7 * room.widest[region] - 1, 1, radius // 2))
-        places = in_thin_regions[room.region[in_thin_regions] == region]
-        places = places[room.clearance[places] >= min(dot_radius + _GAP + 1, room.widest[region])]
-        dot, end = planner.lead(room.points[some_of(places, _DOTS_TRIED, rng)], dot_radius)
-        points[numbers[region]] = dot
-        discs += [Disc(dot, dot_radius, RED.solid), Disc(end, radius, RED.solid, numbers[region])]
-        leaders.append(Leader(dot, end, room.pixels(3, least=1), RED.leader))
+    for region, (dot, end) in _led_out(thin_regions, radius, room, discs, rng).items():
+        points[numbers[region]] = dot.centre
+        discs += [dot, Disc(end, radius, RED.solid, numbers[region])]
+        leaders.append(Leader(dot.centre, end, room.pixels(3, least=1), RED.leader))
     return Marking(room.size, [points[number] for number in sorted(points)], discs, leaders, room.packed_paper())
 
 

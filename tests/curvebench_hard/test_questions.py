@@ -161,6 +161,13 @@ def test_tints_show_on_black_paper_and_leave_the_marks_as_they_are(question, tmp
     assert np.array_equal(after[~is_paper], before[~is_paper])
 
 
+@pytest.mark.parametrize(("question", "words"), [("tree", "1 curve, depth 1"), ("count", "1 curve")])
+def test_a_preview_says_one_curve_in_the_singular(question, words, tmp_path):
+    data.circles([(100, 100, 50)]).save(tmp_path / "one.png")
+    [(_, caption)] = BENCHMARK.questions[question].view().preview(examples(source=tmp_path, question=question), 1)
+    assert caption == f"one.png\n{words}"
+
+
 @pytest.fixture
 def drawings(tmp_path):
     data.circles(scale=2).save(tmp_path / "good.png")

@@ -29,6 +29,11 @@ def _bins(counts: Any, starts: Sequence[int]) -> dict[str, Any]:
     return closed | {f"{starts[-1]}+": counts >= starts[-1]}
 
 
+def counted(count: int, noun: str) -> str:
+    """Puts `count` before `noun`, which is given in the singular, as in "1 curve" and "2 curves"."""
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
 class SceneInfo(BaseModel):
     """The facts that every saved rollout on curves holds."""
 
@@ -98,7 +103,7 @@ class CurveView(View):
         truth = tree_from_truth(rollout.truth)
         answer = answer_in(rollout.reply, rollout.options)
         predicted = answer.tree() if answer else None
-        text = f"{len(truth) - 1} curves, depth {rollout.info['depth']}."
+        text = f"{counted(len(truth) - 1, 'curve')}, depth {rollout.info['depth']}."
         if answer:
             text += f" The model counted {answer.curves[:12]}."
             if not predicted:
@@ -124,6 +129,6 @@ class CurveView(View):
             image, info = example.image, example.info
             assert image is not None
             regions = find_regions(image)
-            caption = f"{example.id}\n{info['curve_count']} curves, depth {info['depth']}"
+            caption = f"{example.id}\n{counted(info['curve_count'], 'curve')}, depth {info['depth']}"
             tiles.append((tinted(image, regions, tints_by_depth(regions)), caption))
         return tiles

@@ -17,7 +17,7 @@ from curvebench_hard.regions import find_regions
 from curvebench_hard.scoring import count_similarity
 from curvebench_hard.teaching import spans_of
 from curvebench_hard.tools import plans
-from curvebench_hard.view import SceneInfo
+from curvebench_hard.view import SceneInfo, counted
 from visgeo.answers import Reply, require_switches, short_scoring
 from visgeo.answers.short import read_number
 from visgeo.answers.short_scoring import write_number
@@ -95,7 +95,7 @@ class CountView(SceneView, NumberView):
 
     def truth_in_words(self, truth: int) -> str:
         """Says how many curves there are."""
-        return f"{truth} curves"
+        return counted(truth, "curve")
 
     def card(self, rollout: Rollout) -> Card:
         """Shows the tinted picture in a frame, with the true count and the model's."""

@@ -22,6 +22,7 @@ from curvebench_hard.questions.parents_scoring import Parents, read_parents, wri
 from curvebench_hard.questions.showing import SceneView, in_words
 from curvebench_hard.teaching import outside_in
 from curvebench_hard.tools import plans
+from curvebench_hard.view import counted
 from visgeo.benchmark import QuestionType
 from visgeo.errors import VisgeoError
 from visgeo.examples import Example, Examples, Question
@@ -170,7 +171,7 @@ class ParentsView(SceneView):
 
     def truth_in_words(self, truth: list[list[int]]) -> str:
         """Says how many regions there are."""
-        return f"{len(truth)} regions, tinted by depth"
+        return f"{counted(len(truth), 'region')}, tinted by depth"
 
     def card(self, rollout: Rollout) -> Card:
         """Tints each region whose parent is wrong, and lists its true parent and the model's."""

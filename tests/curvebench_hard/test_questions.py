@@ -17,6 +17,7 @@ from tests.support import data
 from tests.support.commands import figures, visgeo
 from tests.support.saved_runs import save_run
 from visgeo import images
+from visgeo.errors import VisgeoError
 from visgeo.runs.reading import find_runs
 from visgeo.trees import same_rooted, tree_from_truth
 
@@ -191,6 +192,20 @@ def test_a_drawing_on_which_a_dot_could_not_be_seen_is_left_out(paper, counts, t
     ImageOps.colorize(data.circles().convert("L"), "white", paper).save(tmp_path / "coloured.png")
     assert [len(examples(source=tmp_path, question=name)) for name in ("depth", "same_region")] == counts
     assert ("its paper has nearly the colour of a mark" in caplog.text) == (1 in counts)
+
+
+def test_a_damaged_picture_is_named_under_a_marked_question(tmp_path):
+    rows = data.curve_rows({"maze": 2})
+    rows[1]["image"] = {"bytes": b"junk", "path": None}
+    with pytest.raises(VisgeoError, match=r"^maze/1\.png: This is not an image"):
+        examples(source=data.write_parquet(tmp_path / "rows.parquet", rows), question="depth")
+
+
+def test_the_error_for_no_examples_points_at_those_left_out(tmp_path):
+    Image.new("L", (200, 200), 255).save(tmp_path / "blank.png")
+    with pytest.raises(VisgeoError, match="left out, mend those or ask another question"):
+        BENCHMARK.open({"source": str(tmp_path), "question": "same_region"}).nonempty("eval")
+    assert len(BENCHMARK.open({"source": str(tmp_path), "question": "count"}).nonempty("eval")) == 1
 
 
 def test_a_drawing_in_a_tight_frame_takes_two_dots(tmp_path):

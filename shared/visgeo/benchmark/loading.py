@@ -107,10 +107,10 @@ class LoadedBenchmark:
         if not examples:
             names = dict.fromkeys(self.config.having(Role.SELECTS, Role.LIMITS_TRAIN))
             dividing = ", ".join(name for name in names if name != "ids")
-            raise VisgeoError(
-                f"{self.benchmark.name} has no {subset} examples with these arguments. Use a source that has "
-                f"both subsets, or check the arguments that divide it: {dividing}."
-            )
+            way_out = f"Use a source that has both subsets, or check the arguments that divide it: {dividing}."
+            if self.question.why_not is not None:
+                way_out = f"If warnings say that pictures were left out, mend those or ask another question. {way_out}"
+            raise VisgeoError(f"{self.benchmark.name} has no {subset} examples with these arguments. {way_out}")
         return examples
 
     def provenance(self, examples: Examples) -> Provenance:

@@ -23,11 +23,12 @@ def _askable(question: QuestionType, scenes: Examples, subset: str, problems: Pr
         scene = scenes[index]
         if wanted_ids and scene.id not in wanted_ids:
             continue
-        reason = question.why_not(scene)
-        if reason is None:
-            kept.append(index)
-        else:
-            problems.warn(scene.id, f"left out of the question {question.name!r}, since {reason}")
+        with problems.at(scene.id):  # its picture may be damaged
+            reason = question.why_not(scene)
+            if reason is None:
+                kept.append(index)
+            else:
+                problems.warn(scene.id, f"left out of the question {question.name!r}, since {reason}")
     return kept
 
 
@@ -65,6 +66,7 @@ def posed_on(question: QuestionType, data: Data, config: Config, problems: Probl
     def train() -> Split:
         own_problems = Problems()  # those of loading have been shown by now
         split = _posed_on_split(question, data.train(), "train", config, own_problems)
+        own_problems.raise_errors()
         own_problems.log_warnings()
         return split
 

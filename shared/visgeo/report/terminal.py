@@ -3,10 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 
-from rich import box
 from rich.console import Console
-from rich.table import Table as RichTable
-from rich.text import Text
 
 from visgeo.analysis.compare import Change, Comparison
 from visgeo.analysis.labels import labels, task_parts, with_detail
@@ -23,6 +20,7 @@ from visgeo.report.conclusions import sentence
 from visgeo.report.figures import cell_text, cost_text, heading, signed
 from visgeo.report.notes import marks_of, notes_of
 from visgeo.report.skills import link_sentence
+from visgeo.report.terminal_tables import laid_out
 from visgeo.view import Cell
 
 _CHANGES_SHOWN = 4
@@ -31,12 +29,11 @@ _WIDTH_IN_A_PIPE = 200
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     """Prints `rows` under `headings`, with every cell as plain text."""
-    table = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0))
-    for name in headings:
-        table.add_column(Text(name), overflow="fold")
+    console = Console(width=None if Console().is_terminal else _WIDTH_IN_A_PIPE)
+    texts = []
     for row in rows:
-        table.add_row(*(Text(printable(cell_text(cell))) for cell in row))
-    Console(width=None if Console().is_terminal else _WIDTH_IN_A_PIPE).print(table)
+        texts.append([printable(cell_text(cell)) for cell in row])
+    console.print(laid_out(headings, texts, console.width))
 
 
 def _calls_of(summary: Summary) -> str | None:

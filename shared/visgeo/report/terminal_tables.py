@@ -1,0 +1,58 @@
+"""Lays a table out within a terminal's width. Its text is never read as markup."""
+
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.cells import cell_len
+from rich.table import Table
+from rich.text import Text
+
+_GAP = 2  # characters after each column
+_LONGEST_WHOLE_WORD = 12  # Figures are shorter. A longer word is a name, which may be broken.
+
+
+def _widths(columns: Iterable[Sequence[str]], room: int) -> list[int] | None:
+    """Widths at which `columns` fit in `room` with no figure broken, or None if there are none."""
+    widths, least = [], []
+    for column in columns:
+        text = "\n".join(column)
+        longest_word = max(map(cell_len, text.split()), default=0)
+        widths.append(max(map(cell_len, text.split("\n"))))
+        least.append(min(longest_word, _LONGEST_WHOLE_WORD))
+    room -= _GAP * len(widths)
+    if sum(least) > room:
+        return None
+    while sum(widths) > room:
+        can_shrink = [place for place, width in enumerate(widths) if width > least[place]]
+        widest = max(can_shrink, key=lambda place: widths[place])
+        widths[widest] -= 1
+    return widths
+
+
+def _as_columns(headings: Sequence[str], rows: Sequence[Sequence[str]], widths: Sequence[int]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, 0, 0))
+    for name, width in zip(headings, widths, strict=True):
+        table.add_column(Text(name), overflow="fold", max_width=width)
+    for row in rows:
+        table.add_row(*map(Text, row))
+    return table
+
+
+def _as_lists(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+    table = Table.grid(padding=(0, _GAP))
+    table.add_column(style="bold", overflow="fold")
+    table.add_column(overflow="fold")
+    for row in rows:
+        for name, text in zip(headings, row, strict=True):
+            if text:
+                table.add_row(Text(name.replace("\n", " ")), Text(text))
+        table.add_row()
+    return table
+
+
+def laid_out(headings: Sequence[str], rows: Sequence[Sequence[str]], room: int) -> Table:
+    """`rows` under `headings`. If `room` characters are too few for that, each row becomes a list of its cells."""
+    widths = _widths(zip(headings, *rows, strict=True), room)
+    if widths is None:
+        return _as_lists(headings, rows)
+    return _as_columns(headings, rows, widths)

@@ -135,8 +135,10 @@ class Gallery:
         return list(dict.fromkeys(indices))[:MAX_CARDS]
 
     def best(self) -> int:
-        """The first rollout with the highest reward."""
-        return int(np.nanargmax(self._rewards))
+        """The first rollout that earns most above the blind floor. An empty picture earns much, but shows nothing."""
+        floors = self._summary.examples.floors
+        gains = self._rewards if floors is None else self._rewards - floors[self._examples]
+        return int(np.nanargmax(gains))
 
     def rollouts_of(self, example_id: str) -> tuple[list[int], Floats]:
         """The scored rollouts of an example and their rewards, from the worst to the best."""

@@ -17,6 +17,7 @@ from visgeo.report import plots
 from visgeo.report.captions import captions_of
 from visgeo.report.charts import charts_of
 from visgeo.report.gallery import Gallery, rollouts_that_differ
+from visgeo.report.tasks import tasks_of
 from visgeo.runs.reading import find_runs
 from visgeo.view import Drawing, Mark
 
@@ -43,6 +44,12 @@ def test_jitter_in_boxes_is_no_reason_to_train(tmp_path):
     (advice,) = report["levels_to_train"]
     assert [share["mean"] for share in advice["rewards_differ"].values()] == [1, 1]
     assert [share["mean"] for share in advice["rewards_far_apart"].values()] == [0, 0] and advice["levels"] == []
+
+
+def test_a_task_is_not_shown_by_a_picture_with_nothing_to_find(tmp_path):
+    save_run(tmp_path, BOXES, {"size": 9}, lambda one, *_: json.dumps(one.truth[1:]), with_image=False)
+    (task,) = tasks_of(board_of(tmp_path))
+    assert task.summary.rewards.max() == 1 and task.shown.card.text == "12 hit, 1 missed, 0 extra."
 
 
 def rollouts_run(folder, model, pattern):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from visgeo.analysis.labels import task_parts, with_detail
 from visgeo.analysis.leaderboard import Entry, Leaderboard, Row
 from visgeo.analysis.names import is_release, step_in
 from visgeo.analysis.summary import Summary
@@ -55,6 +56,12 @@ def _but_for_level(summary: Summary) -> str:
     return repr(sorted((name, repr(value)) for name, value in identity.items()))
 
 
+def _without_level(name: str, argument: str) -> str:
+    """An entry's `name`, less the setting of `argument`, which is a level or a list or a mix of levels."""
+    name = re.sub(argument + r" (?:\d|\[.*?\]|\{.*?\})(?:, )?", "", name)
+    return name.replace(", )", ")").removesuffix(" ()")
+
+
 def level_families(board: Leaderboard) -> dict[str, list[Entry]]:
     """The entries that differ in nothing but their levels, under a name for each such family."""
     families = defaultdict(list)
@@ -63,13 +70,12 @@ def level_families(board: Leaderboard) -> dict[str, list[Entry]]:
     environments = [entries[0].environment for entries in families.values()]
     named = {}
     for entries in families.values():
-        is_alone = environments.count(entries[0].environment) == 1
-        argument = entries[0].ranking.standings[0].summary.benchmark.config.LEVEL_ARGUMENT
-        name = re.sub(argument + r" (?:\d|\[.*?\]|\{.*?\})(?:, )?", "", entries[0].name).replace(", )", ")")
-        name = name.removesuffix(" ()")
-        if is_alone:
-            name = entries[0].environment
-        named[name] = entries
+        first = entries[0]
+        summary = first.ranking.standings[0].summary
+        name = first.name
+        if environments.count(first.environment) == 1:
+            name = with_detail(first.environment, ", ".join(task_parts(summary, unless_in="")))
+        named[_without_level(name, summary.benchmark.config.LEVEL_ARGUMENT)] = entries
     return named
 
 

@@ -52,6 +52,13 @@ def test_a_task_is_not_shown_by_a_picture_with_nothing_to_find(tmp_path):
     assert task.summary.rewards.max() == 1 and task.shown.card.text == "12 hit, 1 missed, 0 extra."
 
 
+def test_a_chart_of_levels_names_its_question_even_if_it_stands_alone(tmp_path):
+    for level in (1, 2):
+        arguments = {"size": 1, "difficulty": level, "question": "count"}
+        save_run(tmp_path / str(level), BOXES, arguments, with_image=False)
+    assert charts_of(board_of(tmp_path))[0].title == f"{BOXES} (question count): reward by difficulty"
+
+
 def rollouts_run(folder, model, pattern):
     def answer(example, _, rollout):
         return f"{model} {rollout} " + map_reply(example, pattern[rollout] == "1")

@@ -61,6 +61,12 @@ def test_a_cost_says_that_it_leaves_api_errors_out(tmp_path):
     assert "in 67% of the rollouts. It costs 1.000 of the reward of those that were scored." in printed
 
 
+def test_a_run_that_scored_nothing_is_not_called_too_small(tmp_path):
+    save_run(tmp_path, flawed.MAP, {"size": 30}, lambda *_: API_ERROR)
+    printed = visgeo("report", tmp_path, "-o", tmp_path / "page.html")
+    assert 'test: The commonest cause is "API error", in 100% of the rollouts.' in printed
+
+
 def test_the_page_the_terminal_and_json_say_the_same(runs, tmp_path):
     (run,) = figures(runs / "new")
     share = run["causes"]["one_too_many"] / 40

@@ -28,7 +28,7 @@ _CAPTION = (
 )
 _COST = "cost in dollars"
 _LATEX_COLUMNS = 4  # of figures. More go into further blocks below, so that the table is never wider than the text.
-_LATEX_RANK_WIDTH, _LATEX_FIGURE_WIDTH = 0.06, 0.16  # as shares of the line
+_LATEX_RANK_WIDTH, _LATEX_FIGURE_WIDTH, _LATEX_GAP = 0.06, 0.16, 0.012  # as shares of the line
 _LONGEST_LABEL_IN_FILE_NAMES = 56
 
 
@@ -107,11 +107,13 @@ def _latex_row(cells: Sequence[str]) -> str:
 
 def _latex_block(headings: Sequence[str], rows: Sequence[Sequence[str]], most_figures: int) -> list[str]:
     """The lines of one `tabular`. Its columns are as wide as those of a block with `most_figures`."""
-    name_width = min(0.5, 0.99 - _LATEX_RANK_WIDTH - most_figures * _LATEX_FIGURE_WIDTH)
+    other_widths = _LATEX_RANK_WIDTH + _LATEX_GAP + most_figures * (_LATEX_GAP + _LATEX_FIGURE_WIDTH)
+    name_width = min(0.5, 0.99 - other_widths)
     widths = [_LATEX_RANK_WIDTH, name_width, *[_LATEX_FIGURE_WIDTH] * (len(headings) - 2)]
-    columns = "".join(rf"p{{{width:.2f}\linewidth}}@{{}}" for width in widths)
+    gap = rf"@{{\hspace{{{_LATEX_GAP}\linewidth}}}}"
+    columns = gap.join(rf"p{{{width:.3f}\linewidth}}" for width in widths)
     return [
-        rf"\begin{{tabular}}{{@{{}}{columns}}}",
+        rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}",
         r"\toprule",
         " & ".join(map(escaping.latex_in_column, headings)) + r" \tabularnewline",
         r"\midrule",

@@ -106,6 +106,14 @@ def test_the_tasks_are_shown_before_any_run_is_opened_and_back_closes_a_picture(
     assert page.url == "about:blank"
 
 
+def test_only_the_first_charts_stand_between_the_leaderboard_and_the_runs(visit):
+    page = visit()
+    shown = page.locator(".chart:visible")
+    assert shown.count() == 6 and "by difficulty" in shown.first.locator("img").get_attribute("alt")
+    page.get_by_text("More charts").click()
+    assert shown.count() == page.locator(".chart").count() > len(ENTRIES)
+
+
 def test_a_link_to_a_rollout_that_the_sample_lacks_opens_its_run_and_says_so(visit):
     page = visit()
     run = page.locator(".run").nth(4)

@@ -34,6 +34,7 @@ _TABLES_PER_RUN = 20_000  # bytes, about
 _TEXT_LENGTHS = (3_000, 100_000)  # the least and the most characters of one text that a card keeps
 _BARE_TEXT_LENGTH = 300  # of a card that must be shown though the budget is spent
 _MISFITS = 3  # cards that are tried after the budget has become tight
+_OPEN_CHARTS = 6  # a suite has dozens, which would push the runs far down the page
 _FEW_RUNS = 3  # with more, only neighbours in rank get their changes drawn
 
 
@@ -161,7 +162,8 @@ def runs_page(summaries: Sequence[Summary], board: Leaderboard) -> str:
     for row in board.rows:
         for _, score in sorted(row.scores.items()):
             in_order.append(sections[score.standing.summary])
-    content = {"board": board, "tasks": tasks, "charts": charts, "run_keys": keys, "filters": gallery.FILTERS}
+    content = {"board": board, "tasks": tasks, "run_keys": keys, "filters": gallery.FILTERS}
+    content |= {"charts": charts[:_OPEN_CHARTS], "more_charts": charts[_OPEN_CHARTS:]}
     content |= {"advice": advice_of(board), "sentence": sentence, "marks_beside": marks_beside, "data_of": data_of}
     skills = [(skills_table(profile), links_table(profile)) for profile in profiles_of(board)]
     return render("report.html", sections=in_order, skills=skills, **content)

@@ -160,6 +160,13 @@ def test_one_tap_reads_a_cell(visit):
     assert tap(large, -25, -85) == (-25, -85)
 
 
+def test_the_map_among_the_tasks_can_be_read_too(visit):
+    page = visit()
+    page.locator(".task .enlarge").first.press("Enter")
+    page.keyboard.press("ArrowLeft")
+    assert max(map(abs, place_told(page))) <= 15
+
+
 def test_scrolling_and_escape_close_the_tooltip(visit):
     page = visit()
     image, tooltip = run_of(page, 0).locator(".enlarge image").first, page.locator("#pointed")

@@ -17,6 +17,7 @@ class Task:
     model: str  # the label of that run's row
     shown: Shown
     drawings: Sequence[Drawing]
+    is_map: bool  # the drawing is of the run's first figure, and not of the example
 
     @property
     def name(self) -> str:
@@ -30,11 +31,10 @@ class Task:
 def _task(summary: Summary, model: str) -> Task:
     gallery = Gallery(summary)
     shown = gallery.shown(gallery.best())
-    drawings = shown.card.drawings[:2]
-    for block in summary.view_blocks:
-        if isinstance(block, Figure) and not drawings:  # a question without a picture may have a map
-            drawings = block.drawings[:1]
-    return Task(summary, model, shown, drawings)
+    figures = [block for block in summary.view_blocks if isinstance(block, Figure)]
+    if figures and not shown.card.drawings:
+        return Task(summary, model, shown, figures[0].drawings[:1], is_map=True)
+    return Task(summary, model, shown, shown.card.drawings[:2], is_map=False)
 
 
 def tasks_of(board: Leaderboard) -> list[Task]:

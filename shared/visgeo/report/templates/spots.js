@@ -10,7 +10,10 @@ let told = null; // while the tooltip shows: its map, and where on the screen it
 
 function mapAt(element) {
   const holder = element.closest(".enlarge, .stage");
-  const figure = (holder === stage ? enlargedFrom : holder)?.closest(".figure");
+  const button = holder === stage ? enlargedFrom : holder;
+  // The map among the tasks has no places of its own, and reads those of its run.
+  const run = document.getElementById(button?.closest(".task")?.dataset.mapOf);
+  const figure = run?.querySelector(".figure") ?? button?.closest(".figure");
   const packed = figure?.querySelector(".spots");
   if (!packed) return null;
   if (!spotsByFigure.has(figure)) spotsByFigure.set(figure, JSON.parse(packed.content.textContent));

@@ -68,6 +68,8 @@ def test_skills_stand_above_their_floors_and_are_paired_by_scene(tmp_path):
     printed = visgeo("report", runs, "-o", tmp_path / "page.html")
     assert "tree is right on 75% of the 4 scenes where count is right, and on 20% of the 5 scenes where it" in printed
     page = (tmp_path / "page.html").read_text()
+    table = page.partition("<h3>Skills of")[2].partition("</table>")[0]
+    assert tree["above_floor"]["low"] < 0 and table.count('class="scale"') == 4 and ":-" not in table
     assert "Skills of m" in page and f"{CURVES}: tree, where count was wrong" in page
 
 

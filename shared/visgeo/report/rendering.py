@@ -24,13 +24,13 @@ _SCRIPTS = ("gallery.js", "viewer.js", "spots.js", "tables.js")
 
 # Each style of mark has its own dashes as well as its own colour, for colour-blind readers and for print.
 MARK_STYLES = {
-    "plain": ("#1b1f24", "none"),
-    "faint": ("#6e7781", "none"),
-    "hit": ("#0a52d0", "none"),
-    "miss": ("#c2410c", "6 3"),
-    "extra": ("#c4126b", "2 2"),
-    "call": ("#d1001f", "none"),
-    "mislabelled": ("#6b21a8", "8 2 2 2"),
+    "plain": ("#1b1f24", ()),
+    "faint": ("#6e7781", ()),
+    "hit": ("#0a52d0", ()),
+    "miss": ("#c2410c", (6, 3)),
+    "extra": ("#c4126b", (2, 2)),
+    "call": ("#d1001f", ()),
+    "mislabelled": ("#6b21a8", (8, 2, 2, 2)),
 }
 TERMS = {
     "reward": "What the model is paid, from 0 to 1.",

@@ -17,6 +17,7 @@ from visgeo.report import plots
 from visgeo.report.captions import captions_of
 from visgeo.report.charts import charts_of
 from visgeo.report.gallery import Gallery, rollouts_that_differ
+from visgeo.report.rendering import macros
 from visgeo.report.tasks import tasks_of
 from visgeo.runs.reading import find_runs
 from visgeo.view import Drawing, Mark
@@ -152,6 +153,14 @@ def test_many_boxes_under_a_wrong_label_get_one_caption_and_a_count(tmp_path):
     count = sum(mark.style == "mislabelled" for mark in card.drawings[0].marks)
     assert count > 6 and f"Wrong labels: {count} × said door, is window." in card.text
     assert [caption.mark.text for caption in captions_of(card.drawings[0])] == ["said door\nis window"]
+
+
+def test_the_dashes_of_a_box_grow_with_its_picture():
+    def dashes(side):
+        drawing = Drawing("", (side, side), None, [Mark("box", (0, 0, 50, 50), "miss")])
+        return re.search('dasharray="(.*?)"', macros("drawings.html").picture(drawing))[1].split()
+
+    assert (dashes(640), dashes(1600)) == (["6.0", "3.0"], ["15.0", "7.5"])
 
 
 def test_a_caption_does_not_hide_its_mark_at_the_top_of_a_picture():

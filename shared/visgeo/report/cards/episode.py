@@ -77,17 +77,24 @@ def _marks_of(call: Call, number: int, size: images.Size) -> list[Mark]:
     return marks
 
 
+def _hides(tag: Mark, other: Mark) -> bool:
+    """Whether `tag` covers much of `other`, which is a tag or a dot."""
+    return math.dist(tag.at[:2], other.at[:2]) < tag.at[2] + other.at[2] / 2
+
+
 def _side_by_side(marks: list[Mark], width: int) -> list[Mark]:
-    """`marks` with the tags on top, each moved along until it hides no other."""
-    tags: list[Mark] = []
+    """`marks` with the tags on top, each moved along until it hides no dot and no other tag."""
+    frames = [mark for mark in marks if mark.shape == "box"]
+    placed = [mark for mark in marks if mark.shape == "dot"]
     for tag in marks:
         if tag.shape == "tag":
             x, y, radius = tag.at
             step = radius if x < width / 2 else -radius
-            while any(math.dist((x, y), other.at[:2]) < 1.5 * radius for other in tags) and 0 < x + step < width:
+            while any(_hides(tag, other) for other in placed) and 0 < x + step < width:
                 x += step
-            tags.append(replace(tag, at=(x, y, radius)))
-    return [mark for mark in marks if mark.shape != "tag"] + tags
+                tag = replace(tag, at=(x, y, radius))
+            placed.append(tag)
+    return frames + placed
 
 
 def _overview(rollout: Rollout) -> Drawing | None:

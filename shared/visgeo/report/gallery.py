@@ -135,10 +135,13 @@ class Gallery:
         return list(dict.fromkeys(indices))[:MAX_CARDS]
 
     def best(self) -> int:
-        """The first rollout that earns most above the blind floor. An empty picture earns much, but shows nothing."""
-        floors = self._summary.examples.floors
-        gains = self._rewards if floors is None else self._rewards - floors[self._examples]
-        return int(np.nanargmax(gains))
+        """The best rollout whose truth is not empty or 0, since that would show nothing. Failing that, the best."""
+        summary = self._summary
+        best_first = np.argsort(-self._rewards, kind="stable")[: min(len(summary.rows), MAX_CARDS)].tolist()
+        for index in best_first:
+            if summary.run.rollout_at(summary.rollouts.positions[index]).truth:
+                return index
+        return best_first[0]
 
     def rollouts_of(self, example_id: str) -> tuple[list[int], Floats]:
         """The scored rollouts of an example and their rewards, from the worst to the best."""

@@ -50,7 +50,8 @@ def test_jitter_in_boxes_is_no_reason_to_train(tmp_path):
 def test_a_task_is_not_shown_by_a_picture_with_nothing_to_find(tmp_path):
     save_run(tmp_path, BOXES, {"size": 9}, lambda one, *_: json.dumps(one.truth[1:]), with_image=False)
     (task,) = tasks_of(board_of(tmp_path))
-    assert task.summary.rewards.max() == 1 and task.shown.card.text == "12 hit, 1 missed, 0 extra."
+    assert task.summary.rewards.max() == 1 and task.shown.reward == sorted(task.summary.rewards)[-2]
+    assert task.shown.card.text.endswith(" hit, 1 missed, 0 extra.")
 
 
 def test_a_chart_of_levels_names_its_question_even_if_it_stands_alone(tmp_path):

@@ -67,6 +67,17 @@ def test_print_keeps_bars_and_legends(visit):
     assert opened(page, MAP).locator(".legend svg rect").first.get_attribute("fill").startswith("#")
 
 
+@pytest.mark.parametrize(("media", "width"), [("print", 703), ("screen", 390)])
+def test_a_long_figure_stays_on_one_line_of_its_tile(visit, media, width):
+    page = visit(width=width)
+    figure = opened(page, CURVES).locator(".tiles b").last
+    page.emulate_media(media=media)
+    one_line = figure.bounding_box()["height"]
+    figure.evaluate("figure => { figure.textContent = '$0.000878' }")
+    assert figure.bounding_box()["height"] == one_line
+    assert figure.evaluate("figure => figure.scrollWidth <= figure.clientWidth")
+
+
 def test_at_390_pixels_all_columns_can_be_reached_with_the_names_in_view(visit):
     page = visit(width=390)
     board = page.locator("#leaderboard")

@@ -45,6 +45,7 @@ def test_a_click_on_a_cause_shows_just_its_rollouts(visit, width):
     assert 0 <= run.locator(".card:visible").first.bounding_box()["y"] < 800
     assert other.locator(".card:visible").count() == cards_of_other
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert run.locator(".causes .scroll").evaluate("table => table.scrollWidth <= table.clientWidth")
 
 
 def test_a_cause_is_chosen_by_keyboard_and_kept_by_links_and_back(visit):

@@ -11,22 +11,26 @@ _GAP = 2  # characters after each column
 _LONGEST_WHOLE_WORD = 12  # Figures are shorter. A longer word is a name, which may be broken.
 
 
+def _narrowed(widths: Sequence[int], least: Sequence[int], room: int) -> list[int]:
+    """`widths`, with the widest giving way until all fit in `room`, or each is down to its `least`."""
+    narrowed = list(widths)
+    for _ in range(sum(widths) - max(room, sum(least))):
+        can_shrink = [place for place, width in enumerate(narrowed) if width > least[place]]
+        narrowed[max(can_shrink, key=lambda place: narrowed[place])] -= 1
+    return narrowed
+
+
 def _widths(columns: Iterable[Sequence[str]], room: int) -> list[int] | None:
-    """Widths at which `columns` fit in `room` with no figure broken, or None if there are none."""
-    widths, least = [], []
+    """Widths at which `columns` fit in `room`, or None if there are none. Lines break at spaces, and then in names."""
+    longest_lines, longest_words = [], []
     for column in columns:
         text = "\n".join(column)
-        longest_word = max(map(cell_len, text.split()), default=0)
-        widths.append(max(map(cell_len, text.split("\n"))))
-        least.append(min(longest_word, _LONGEST_WHOLE_WORD))
-    room -= _GAP * len(widths)
-    if sum(least) > room:
-        return None
-    while sum(widths) > room:
-        can_shrink = [place for place, width in enumerate(widths) if width > least[place]]
-        widest = max(can_shrink, key=lambda place: widths[place])
-        widths[widest] -= 1
-    return widths
+        longest_lines.append(max(map(cell_len, text.split("\n"))))
+        longest_words.append(max(map(cell_len, text.split()), default=0))
+    room -= _GAP * len(longest_lines)
+    widths = _narrowed(longest_lines, longest_words, room)
+    widths = _narrowed(widths, [min(word, _LONGEST_WHOLE_WORD) for word in longest_words], room)
+    return widths if sum(widths) <= room else None
 
 
 def _as_columns(headings: Sequence[str], rows: Sequence[Sequence[str]], widths: Sequence[int]) -> Table:

@@ -24,5 +24,6 @@ def test_no_figure_is_broken_over_two_lines(width):
     console.print(laid_out(list(CELLS), [list(CELLS.values())], width))
     printed = console.file.getvalue()
     assert {"4,000", "[0.058,", "0.671]", "[0.077,", "0.702]", "$0.000878", "11%", "[bold]"} <= set(printed.split())
+    assert (CELLS["environment"] in printed) == (width not in (76, 80))
     is_table = "─" in printed
     assert is_table == (width >= 76) and max(map(len, printed.splitlines())) <= width

@@ -28,7 +28,7 @@ _CAPTION = (
 )
 _COST = "cost in dollars"
 _LATEX_COLUMNS = 4  # of figures. More go into further blocks below, so that the table is never wider than the text.
-_LATEX_RANK_WIDTH, _LATEX_FIGURE_WIDTH, _LATEX_GAP = 0.06, 0.16, 0.012  # as shares of the line
+_LATEX_RANK_WIDTH, _LATEX_FIGURE_WIDTH, _LATEX_GAP = 0.055, 0.155, 0.01  # as shares of the line
 _LONGEST_LABEL_IN_FILE_NAMES = 56
 
 
@@ -108,7 +108,7 @@ def _latex_row(cells: Sequence[str]) -> str:
 def _latex_block(headings: Sequence[str], rows: Sequence[Sequence[str]], most_figures: int) -> list[str]:
     """The lines of one `tabular`. Its columns are as wide as those of a block with `most_figures`."""
     other_widths = _LATEX_RANK_WIDTH + _LATEX_GAP + most_figures * (_LATEX_GAP + _LATEX_FIGURE_WIDTH)
-    name_width = min(0.5, 0.99 - other_widths)
+    name_width = min(0.5, 0.995 - other_widths)
     widths = [_LATEX_RANK_WIDTH, name_width, *[_LATEX_FIGURE_WIDTH] * (len(headings) - 2)]
     gap = rf"@{{\hspace{{{_LATEX_GAP}\linewidth}}}}"
     columns = gap.join(rf"p{{{width:.3f}\linewidth}}" for width in widths)

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from visgeo.analysis.labels import differing, labels, made_unique, task_parts
+from visgeo.analysis.labels import data_differences, differing, labels, made_unique, task_parts
 from visgeo.analysis.pairs import Pair
 from visgeo.analysis.ranking import Ranking, by_entry, grouped, rank
 from visgeo.analysis.summary import Summary
 from visgeo.errors import VisgeoError, log
+from visgeo.looks import ORIGINAL
 from visgeo.runs.identity import first_difference
 
 _CHANGES_EACH_WAY = 8
@@ -75,8 +76,9 @@ def _unlike(summary: Summary, other: Summary) -> VisgeoError:
             f"The runs ask different questions: {summary.question.name!r} in {places[0]} and "
             f"{other.question.name!r} in {places[1]}. Name two runs of one."
         )
+    in_data = data_differences(summary, other.data_identity)
     for kind, difference, way_out in (
-        ("data", first_difference(summary.data_identity, other.data_identity), "Run both on the same data."),
+        ("data", in_data[0] if in_data else None, "Run both on the same data."),
         ("scoring", first_difference(summary.scoring_identity, other.scoring_identity), "Use `visgeo rescore`."),
     ):
         if difference:
@@ -88,9 +90,14 @@ def _unlike(summary: Summary, other: Summary) -> VisgeoError:
 
 
 def _why_alone(summary: Summary, summaries: Sequence[Summary]) -> VisgeoError:
-    for other in summaries:
-        if other is not summary and other.benchmark is summary.benchmark:
-            return _unlike(summary, other)
+    def distance(other: Summary) -> tuple[bool, bool, int]:
+        """The run that was meant as the match asks the same question, and is seldom of the same model."""
+        differences = data_differences(summary, other.data_identity)
+        return other.question is not summary.question, other.run.model == summary.run.model, len(differences)
+
+    others = [other for other in summaries if other is not summary and other.benchmark is summary.benchmark]
+    if others:
+        return _unlike(summary, min(others, key=distance))
     names = ", ".join(dict.fromkeys(other_run.benchmark.name for other_run in summaries))
     return VisgeoError(f"The runs are of different environments: {names}. Name two runs of one.")
 
@@ -145,6 +152,14 @@ def _comparable_groups(summaries: Sequence[Summary]) -> list[list[Summary]]:
     return groups
 
 
+def _variant_among(summary: Summary, others: Sequence[Summary]) -> dict[str, Any]:
+    """The run's variant. A generator leaves the original look out of it, but beside other looks that needs a name."""
+    variant = dict(summary.provenance.variant)
+    if summary.provenance.source == "builtin" and any("look" in other.provenance.variant for other in others):
+        variant.setdefault("look", ORIGINAL)
+    return variant
+
+
 def entry_details(groups: Sequence[Sequence[Summary]]) -> list[str]:
     """For each of `groups`, its task if that is not the usual one, and what tells it from its environment's others."""
     details: dict[Summary, str] = {}
@@ -153,7 +168,8 @@ def entry_details(groups: Sequence[Sequence[Summary]]) -> list[str]:
         settings = []
         for summary in of_environment:
             origin = {"question": summary.question.name, "data": summary.provenance.dataset}
-            settings.append(origin | summary.provenance.variant | summary.selection | summary.scoring_identity)
+            variant = _variant_among(summary, of_environment)
+            settings.append(origin | variant | summary.selection | summary.scoring_identity)
         written = differing(settings)
         if len(set(written)) < len(written):
             for own, summary in zip(settings, of_environment, strict=True):

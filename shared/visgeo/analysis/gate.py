@@ -10,7 +10,7 @@ import numpy as np
 
 from visgeo.analysis import reference as references
 from visgeo.analysis.compare import entry_details
-from visgeo.analysis.labels import differing, settings_of, with_detail
+from visgeo.analysis.labels import data_differences, differing, settings_of, with_detail
 from visgeo.analysis.pairs import Pair
 from visgeo.analysis.ranking import by_entry
 from visgeo.analysis.reference import Reference, ReferenceEntry
@@ -101,23 +101,39 @@ def reference_entries(summaries: Sequence[Summary], max_errors: float) -> list[R
     return entries
 
 
-def _difference(entry: ReferenceEntry, summary: Summary) -> str | None:
-    """How `summary` is unlike `entry`. An argument that is newer than the reference takes its default."""
+def _differences(entry: ReferenceEntry, summary: Summary) -> list[str]:
+    """A sentence for each way in which `summary` is unlike `entry`. An argument that is newer takes its default."""
     config = summary.benchmark.config
     no_help = config.defaults(Role.HELPS)
     selection = config.defaults(Role.SELECTS) | entry.selection
     help_given = {name: selection.pop(name, default) for name, default in no_help.items()}
-    for kind, before, now in (
-        ("data", entry.data, summary.data_identity),
-        ("data", selection, summary.selection),
-        ("model's help", help_given, no_help | summary.help_given),
-        ("scoring", config.defaults(Role.REWARD) | entry.scoring, summary.scoring_identity),
+    found = [("data", difference) for difference in data_differences(summary, entry.data)]
+    for kind, now, before in (
+        ("data", summary.selection, selection),
+        ("model's help", no_help | summary.help_given, help_given),
+        ("scoring", summary.scoring_identity, config.defaults(Role.REWARD) | entry.scoring),
     ):
-        difference = first_difference(before, now)
+        difference = first_difference(now, before)
         if difference:
-            name, old, new = difference
-            return f"The {kind} differs: {name} is {brief(old)} in the reference and {brief(new)} in the run."
-    return None
+            found.append((kind, difference))
+    sentences = []
+    for kind, (name, new, old) in found:
+        sentences.append(f"The {kind} differs: {name} is {brief(old)} in the reference and {brief(new)} in the run.")
+    return sentences
+
+
+def _why_unmatched(entry: ReferenceEntry, summaries: Sequence[Summary], reference: Reference) -> VisgeoError:
+    """Names how the nearest run differs from `entry`. A run that suits another entry was not meant for this one."""
+    near_misses = []
+    for summary in summaries:
+        is_spare = all(_differences(other, summary) for other in reference.entries)
+        if is_spare and summary.benchmark.name == entry.data.get("environment"):
+            is_other_question = summary.data_identity.get("question") != entry.data.get("question")
+            near_misses.append((is_other_question, _differences(entry, summary)))
+    if not near_misses:
+        return VisgeoError("The entry is missing from the runs. Run the suite that the reference was made from.")
+    _, nearest = min(near_misses, key=lambda miss: (miss[0], len(miss[1])))
+    return VisgeoError(f"{nearest[0]} Run it as the reference was, or write the reference again with --update.")
 
 
 def _how_to_get_missing(entry: ReferenceEntry, summary: Summary) -> str:
@@ -131,15 +147,12 @@ def _how_to_get_missing(entry: ReferenceEntry, summary: Summary) -> str:
     return f"Run it again with {flags}."
 
 
-def _run_for(entry: ReferenceEntry, summaries: Sequence[Summary], max_errors: float) -> Summary:
+def _run_for(entry: ReferenceEntry, summaries: Sequence[Summary], reference: Reference, max_errors: float) -> Summary:
     if not entry.outcomes():
         raise VisgeoError("Every example had an API error in the reference. Write it again, with --update.")
-    candidates = [summary for summary in summaries if summary.benchmark.name == entry.data.get("environment")]
-    if not candidates:
-        raise VisgeoError("The entry is missing from the runs. Run the suite that the reference was made from.")
-    alike = [summary for summary in candidates if _difference(entry, summary) is None]
+    alike = [summary for summary in summaries if not _differences(entry, summary)]
     if not alike:
-        raise VisgeoError(f"{_difference(entry, candidates[0])} Run it as the reference was, or --update that.")
+        raise _why_unmatched(entry, summaries, reference)
     if len(alike) > 1:
         same_settings = [summary for summary in alike if references.settings_digest(summary) == entry.settings]
         alike = same_settings or alike
@@ -269,7 +282,7 @@ def gate(
     matched, unmatched = [], []
     for entry in reference.entries:
         try:
-            matched.append(_Match(entry, _run_for(entry, summaries, max_errors)))
+            matched.append(_Match(entry, _run_for(entry, summaries, reference, max_errors)))
         except VisgeoError as error:
             unmatched.append(EntryVerdict(entry.name, CANNOT_JUDGE, str(error)))
     judged = _judge_entries(matched, margin)

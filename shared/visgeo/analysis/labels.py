@@ -67,6 +67,21 @@ def differing(all_settings: Sequence[Mapping[str, Any]]) -> list[str]:
     return [", ".join(parts) for parts in differences(all_settings)]
 
 
+def data_differences(summary: Summary, other: Mapping[str, Any]) -> list[tuple[str, Any, Any]]:
+    """Each name in which the data of `summary` differs from the data identity `other`, with the two values.
+
+    The source and the question come first, since other differences follow from them. An identity leaves out some
+    arguments that are at their defaults, such as the original look. They are spelled out here.
+    """
+    own, fields = summary.data_identity, summary.benchmark.config.model_fields
+    found = []
+    for name in dict.fromkeys(["source", "question", *own, *other]):
+        if own.get(name) != other.get(name):
+            default = fields[name].default if name in fields else None
+            found.append((name, own.get(name, default), other.get(name, default)))
+    return found
+
+
 def task_parts(summary: Summary, unless_in: str) -> list[str]:
     """The arguments that make a run another task than its environment's usual one, less those that a text has already.
 

@@ -2,8 +2,11 @@
 
 import json
 
+import pytest
+
 from tests.support import data
 from tests.support.commands import visgeo
+from tests.support.saved_runs import save_run
 from tests.support.scripted import map_run
 
 GOOD = "1" * 20
@@ -65,3 +68,35 @@ def test_a_reference_in_the_next_format_is_refused(tmp_path, capsys):
     data.write(reference, document | {"visgeo_reference": document["visgeo_reference"] + 1})
     visgeo("gate", tmp_path / "old", "--reference", reference, status=2)
     assert "later visgeo" in capsys.readouterr().err
+
+
+def curves_run(folder, **arguments):
+    return save_run(folder, "curvebench-hard", {"size": 1, "difficulty": 1} | arguments, with_image=False)
+
+
+def reasons(found):
+    return [entry["reason"].partition(". ")[0] for entry in found["entries"]]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"look": "mixed"}, "look is 'original' in the reference and 'mixed' in the run"),
+        ({"holdout": "trees"}, "holdout is 'pictures' in the reference and 'trees' in the run"),
+        ({"question": "count", "seed": 1}, "question is 'tree' in the reference and 'count' in the run"),
+    ],
+)
+def test_a_default_that_differs_is_named_by_its_value(tmp_path, change, words):
+    reference = update(curves_run(tmp_path / "old"))
+    assert reasons(gate(curves_run(tmp_path / "new", **change), reference, 2)) == [f"The data differs: {words}"]
+
+
+def test_an_entry_without_a_run_is_held_against_the_nearest_run_that_is_spare(tmp_path):
+    for folder, seed in (("old", 0), ("new", 1)):
+        for name, arguments in enumerate([{}, {"difficulty": 2}, {"question": "count"}]):
+            curves_run(tmp_path / folder / str(name), seed=seed, **arguments)
+    reference = update(tmp_path / "old")
+    other_seed = "The data differs: seed is 0 in the reference and 1 in the run"
+    assert reasons(gate(tmp_path / "new", reference, 2)) == [other_seed] * 3
+    missing = "The entry is missing from the runs"
+    assert reasons(gate(tmp_path / "old/2", reference, 2)) == ["", missing, missing]

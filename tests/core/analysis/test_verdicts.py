@@ -1,5 +1,7 @@
 """What `visgeo compare` concludes, against values worked out apart from it."""
 
+import json
+
 import pytest
 from scipy import stats
 
@@ -80,3 +82,17 @@ def test_empty_replies_that_were_saved_as_errors_are_cut_off(tmp_path):
     report = figures(tmp_path / "old")[0]
     assert (report["metrics"]["reward"]["mean"], report["counts"]["cut_off"]) == (0.29, 71)
     assert comparisons(tmp_path)[0]["differences"]["other vs old"]["verdict"] == "real"
+
+
+def test_two_suites_on_other_data_are_told_how_their_like_runs_differ(tmp_path, capsys):
+    for model, look in (("a", "original"), ("b", "mixed")):
+        for name, arguments in enumerate([{}, {"difficulty": 2}, {"question": "count"}]):
+            arguments = {"size": 1, "difficulty": 1, "look": look} | arguments
+            save_run(tmp_path / model / str(name), "curvebench-hard", arguments, model=model, with_image=False)
+    visgeo("compare", tmp_path, status=1)
+    assert f"look is 'original' in {tmp_path / 'a/0'} and 'mixed' in {tmp_path / 'b/0'}." in capsys.readouterr().err
+    board = json.loads(visgeo("report", tmp_path / "a/0", tmp_path / "b/0", "--json"))["leaderboard"]
+    assert [entry["name"] for entry in board["entries"]] == [
+        "curvebench-hard (look mixed)",
+        "curvebench-hard (look original)",
+    ]

@@ -46,6 +46,8 @@ class _Matcher:
         rivals = [other for other in self._group_of[summary] if other.run.model != run.model]
         defaults = summary.benchmark.config.model_fields
         unusual = [name for name in defaults if name in settings and settings[name] != defaults[name].default]
+        examples = len(summary.outcomes)
+        gap_in_size = min((abs(examples - len(other.outcomes)) for other in rivals), default=0)
         return (
             self._distance(summary, lineup),
             summary.caveats.is_unfinished or not summary.rows,
@@ -53,6 +55,8 @@ class _Matcher:
             -sum(_are_of_one_suite(summary, other) for other in (*lineup, *rivals)),
             self._distance(summary, rivals),
             len(unusual),
+            gap_in_size,
+            -examples,
             run.started,
         )
 

@@ -81,3 +81,12 @@ def test_a_repeat_of_every_entry_is_a_ranked_row_of_its_own(demo, tmp_path):
     shutil.copytree(demo / "good", tmp_path / "again")
     rows = board_of(demo, tmp_path)["rows"]
     assert {row["label"]: row["rank"] for row in rows} == {"good (good)": 1, "good (again)": 1, "poor": 3}
+
+
+@pytest.mark.parametrize("size", [1, 8])
+def test_an_earlier_run_of_another_size_does_not_stand_for_its_model(demo, tmp_path, size):
+    """Each run of vf-eval has a parent folder of its own, so nothing but its size tells a trial from the real run."""
+    add_run(tmp_path / "trial/run", "good", BOXES, size, size)
+    for environment in (MAP, BOXES):
+        add_run(tmp_path / environment / "run", "good", environment, 3)
+    assert ranked(board_of(tmp_path, demo / "poor")) == ranked(board_of(demo))

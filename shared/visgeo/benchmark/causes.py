@@ -18,7 +18,7 @@ _COMMON = {
     RIGHT: "The answer passes.",
     API_ERROR: "The request failed, so there is no reply.",
     CUT_OFF: "The reply stopped at the token limit.",
-    NO_ANSWER: "The reply holds no answer.",
+    NO_ANSWER: "The reply holds no answer that the rules can read.",
     UNREAD_FORM: "The answer is right, but in a form that the rules don't read.",
 }
 _OTHER = "The answer is wrong, and no other cause applies."

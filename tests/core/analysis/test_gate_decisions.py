@@ -7,7 +7,7 @@ import pytest
 from tests.support import data
 from tests.support.commands import visgeo
 from tests.support.saved_runs import save_run
-from tests.support.scripted import map_run
+from tests.support.scripted import MAP, map_run
 
 GOOD = "1" * 20
 
@@ -44,6 +44,24 @@ def test_more_entries_need_a_larger_drop_and_only_losses_are_listed(tmp_path):
     assert alone["notes"] == [f"{runs / '1/m'} is not in the reference, and is not judged."]
     together = gate(runs, update(suite(tmp_path / "two", GOOD, GOOD)), 0)
     assert [len(entry["lost_most"]) for entry in together["entries"]] == [5, 1]
+    (single,), (first, _) = alone["entries"], together["entries"]
+    assert first["p_adjusted"] == 2 * single["p_adjusted"] == 4 / 2**6
+    assert first["smallest_caught_drop"] > single["smallest_caught_drop"]
+
+
+def test_a_missing_entry_outweighs_one_that_is_worse(tmp_path):
+    reference = update(suite(tmp_path / "old", GOOD, GOOD))
+    assert verdicts(gate(suite(tmp_path / "new", "0" * 20), reference, 2)) == ["worse", "can't judge"]
+
+
+def test_fewer_or_uneven_rollouts_get_the_cautious_test(tmp_path):
+    reference = update(save_run(tmp_path / "old", MAP, {"size": 3}, rollouts=2))
+    results = save_run(tmp_path / "uneven", MAP, {"size": 3}, rollouts=2) / "results.jsonl"
+    lines = results.read_text().splitlines(keepends=True)
+    results.write_text("".join([*lines, lines[0]]))
+    data.write(results.with_name("metadata.json"), {"env_id": MAP, "model": "test"})  # it does not tell -r
+    for runs in (results.parent, save_run(tmp_path / "fewer", MAP, {"size": 3})):
+        assert "A cautious test was used" in gate(runs, reference, 0)["notes"][-1]
 
 
 def test_runs_on_the_same_examples_are_matched_by_their_settings(tmp_path):

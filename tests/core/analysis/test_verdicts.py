@@ -7,7 +7,7 @@ from scipy import stats
 
 from tests.support.commands import ENVIRONMENTS, figures, visgeo
 from tests.support.saved_runs import save_run, true_reply
-from tests.support.scripted import MAP, comparisons, map_run
+from tests.support.scripted import MAP, comparisons, map_reply, map_run
 
 
 @pytest.mark.parametrize(("wins", "verdict"), [(5, "within noise"), (6, "real")])
@@ -96,3 +96,35 @@ def test_two_suites_on_other_data_are_told_how_their_like_runs_differ(tmp_path, 
         "curvebench-hard (look mixed)",
         "curvebench-hard (look original)",
     ]
+
+
+def test_runs_that_differ_in_a_truth_are_not_compared(tmp_path, capsys):
+    map_run(tmp_path, "a", "11")
+    save_run(tmp_path / "b", MAP, {"size": 2}, lambda one, *_: {"answer": str(1 - one.truth)}, "b")
+    visgeo("compare", tmp_path, status=1)
+    assert "has another truth in each" in capsys.readouterr().err
+
+
+def test_an_example_flips_only_if_most_of_its_rollouts_pass_in_one_run(tmp_path):
+    for model, passes in (("a", (2, 1)), ("b", (1, 0))):
+
+        def answer(example, index, rollout, passes=passes):
+            return map_reply(example, rollout < passes[index])
+
+        save_run(tmp_path / model, MAP, {"size": 2}, answer, model, rollouts=2)
+    flips = comparisons(tmp_path)[0]["flipped"]["a vs b"]
+    assert (len(flips["only_first_passes"]), flips["only_second_passes"]) == (1, [])
+
+
+def test_the_growth_of_a_cause_allows_for_the_others_that_were_tested(tmp_path):
+    def run(model, first_reply):
+        def answer(_, index, __):
+            return "Hm." if index else first_reply
+
+        return save_run(tmp_path / model, MAP, {"size": 6}, answer, model)
+
+    good = map_run(tmp_path, "good", "1" * 6)
+    alone = comparisons(good, run("a", "Hm."))[0]["causes"][0]
+    assert alone["grew"] == ["no_answer"]
+    among_three = comparisons(good, tmp_path / "a", run("b", {"is_truncated": True}))[0]["causes"][0]
+    assert (among_three["to"], among_three["grew"]) == ("a", [])

@@ -73,6 +73,17 @@ def test_skills_stand_above_their_floors_and_are_paired_by_scene(tmp_path):
     assert "Skills of m" in page and f"{CURVES}: tree, where count was wrong" in page
 
 
+def test_a_scene_counts_as_right_only_if_most_of_its_rollouts_are(tmp_path):
+    def count(example, index, rollout):
+        return true_reply(example) if rollout <= index else "no idea"
+
+    curves_run(tmp_path, "tree", "01")
+    arguments = {"size": 2, "question": "count", "difficulty": 1}
+    save_run(tmp_path / "count", CURVES, arguments, count, "m", rollouts=2, with_image=False)
+    (link,) = skills(tmp_path)[0]["links"]
+    assert (link["right_where_right"]["mean"], link["right_where_wrong"]["mean"]) == (1, 0)
+
+
 def test_a_side_without_scenes_gives_no_figure_and_no_sentence(tmp_path):
     curves_run(tmp_path / "runs", "tree", "1100")
     curves_run(tmp_path / "runs", "count", "1111")

@@ -2,13 +2,18 @@
 
 import random
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from tests.support import flawed
 from tests.support.flawed import BOXES, CURVES, MAP, diagnosed, flawed_run, main_cause, when
+from visgeo.analysis.causes.findings import findings_of
+from visgeo.analysis.causes.tally import FactColumn
+from visgeo.benchmark.facts import Amount, MixUp
 from visgeo.report.causes.words import percent
+from visgeo.stats.estimates import Rows
 from visgeo.stats.exact import p_of_overlap
 
 # Depth, number and level go together here, so a finding has companions to mistake for the flaw.
@@ -150,6 +155,40 @@ def test_a_model_that_fails_at_random_gets_a_finding_in_at_most_1_of_20_seeds(
     for seed in range(20):
         found += diagnosed(flawed_run(tmp_path, environment, arguments, model_for(seed), rollouts))["findings"][:1]
     assert len(found) <= 1, found
+
+
+def found_in(rewards, *facts):
+    """The findings of a run with these rewards. Each of `facts` is a fact with its value for every example."""
+    columns = {fact: FactColumn(fact) for fact, _ in facts}
+    for fact, values in facts:
+        for example, value in enumerate(values):
+            columns[fact].add(example, value)
+    rows = Rows(range(len(rewards)), {"reward": np.array(rewards, float)})
+    return findings_of(SimpleNamespace(columns=columns, groups=lambda: None), rows, rows["reward"] == 1)
+
+
+def amount(values):
+    return Amount("up to {}", "from {}"), values
+
+
+def test_a_finding_must_survive_a_correction_for_every_fact_and_every_split():
+    """Five passes and five failures fall apart so neatly with a chance of 2 in 252, which is just under 1%."""
+    rewards = [1] * 5 + [0] * 5
+    assert len(found_in(rewards, amount(rewards))) == 1
+    assert not found_in(rewards, amount(rewards), amount([0, 1] * 5))
+    assert not found_in(rewards, amount(range(10)))
+
+
+@pytest.mark.parametrize(("lower", "count"), [(0.84, 1), (0.86, 0)])
+def test_where_nothing_passes_a_gap_in_reward_is_a_finding_unless_it_is_slight(lower, count):
+    found = found_in([0.9] * 10 + [lower] * 10, amount([0] * 10 + [1] * 10))
+    assert [finding.is_of_reward for finding in found] == [True] * count
+
+
+@pytest.mark.parametrize(("wrong", "count"), [(24, 1), (16, 0)])
+def test_a_mix_up_is_claimed_only_if_most_answers_follow_it(wrong, count):
+    rewards = [1] * (80 - wrong) + [0] * wrong
+    assert len(found_in(rewards, (MixUp("Mirrored."), [False] * 40 + [True] * 40))) == count
 
 
 def test_the_exact_test_on_cases_that_can_be_counted():

@@ -9,7 +9,7 @@ from tests.support import flawed
 from tests.support.commands import ROOT, figures, visgeo
 from tests.support.flawed import CURVES, flawed_run
 from tests.support.saved_runs import API_ERROR, save_run
-from tests.support.scripted import comparisons
+from tests.support.scripted import comparisons, map_run
 from visgeo.benchmark import find, installed
 from visgeo.report import page
 from visgeo.report.causes.words import NOTHING_STANDS_OUT
@@ -59,6 +59,12 @@ def test_a_cost_says_that_it_leaves_api_errors_out(tmp_path):
     save_run(tmp_path, flawed.BOXES, {"size": 3}, lambda _, index, __: "Hm." if index else API_ERROR, with_image=False)
     printed = visgeo("report", tmp_path, "-o", tmp_path / "page.html")
     assert "in 67% of the rollouts. It costs 1.000 of the reward of those that were scored." in printed
+
+
+def test_api_errors_alone_are_not_said_to_have_no_pattern(tmp_path):
+    map_run(tmp_path, "m", "1111ee")
+    printed = visgeo("report", tmp_path, "-o", tmp_path / "page.html")
+    assert 'The commonest cause is "API error"' in printed and NOTHING_STANDS_OUT not in printed
 
 
 def test_a_run_that_scored_nothing_is_not_called_too_small(tmp_path):

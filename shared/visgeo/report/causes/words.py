@@ -105,8 +105,8 @@ def _on_the_main_cause(summary: Summary) -> str:
 def why_it_fails(summary: Summary) -> list[str]:
     """What a reader is told first of a run: its findings or that there are none, and its commonest cause."""
     findings = findings_in_words(summary)
-    has_failures = any(row.name != RIGHT for row in causes_seen(summary))
-    if summary.rows and has_failures and not findings:
+    has_wrong_replies = any(row.name not in (RIGHT, API_ERROR) for row in causes_seen(summary))
+    if has_wrong_replies and not findings:  # findings never look at API errors
         findings = [NOTHING_STANDS_OUT]
         if summary.counts["examples"] < _FEW_EXAMPLES:
             findings = [f"{NOTHING_STANDS_OUT} The run is too small to show much."]

@@ -26,6 +26,14 @@ def test_a_card_of_parents_lists_the_wrong_and_the_invented_regions(tmp_path):
     assert not captions_of(card.drawings[0])  # they would hide the picture's numbers
 
 
+def test_a_card_of_parents_says_when_the_parent_may_come_first(tmp_path):
+    arguments = {"question": "parents", "size": 1, "difficulty": 1}
+    truth = find(CURVES).examples(source="builtin", **arguments)[0].truth
+    reply = write_parents([[child, parent] for parent, child in truth])
+    (card,) = cards_of(flawed_run(tmp_path, CURVES, arguments, lambda _: reply, with_image=True))
+    assert card.steps[-1] == "The answer gives a parent to the outer region, 0. Its lines may have the parent first."
+
+
 def test_a_duplicate_that_its_hit_hides_is_named(tmp_path):
     def repeats_a_box(one):
         return json.dumps([*one.truth, one.truth[0], {"bbox_2d": [1, 1, 9, 9], "label": "window"}])

@@ -143,7 +143,9 @@ def _mistakes_in_words(wrong: Sequence[int], true_parents: dict[int, int], answe
         lines.append(f"The parent of {child} is {true_parents[child]}, and the answer gives {_given(child, answer)}.")
     if len(wrong) > _MOST_LISTED:
         lines.append(f"In all, {len(wrong):,} parents are wrong or missing.")
-    invented = sorted(answer.keys() - set(map(str, true_parents)), key=lambda name: (len(name), name))
+    if "0" in answer:
+        lines.append("The answer gives a parent to the outer region, 0. Its lines may have the parent first.")
+    invented = sorted(answer.keys() - {"0", *map(str, true_parents)}, key=lambda name: (len(name), name))
     if invented:
         named = ", ".join(map(in_words, invented[:_MOST_LISTED]))
         if len(invented) > _MOST_LISTED:

@@ -147,7 +147,11 @@ def gain_of(row: Row, entry: Entry) -> Gain | None:
         return None
     summary = score.standing.summary
     rewards = _of_ranked_examples(entry.ranking, summary, summary.rewards)
-    return gain_on(entry.environment, rewards, _floors(entry.ranking))
+    # A smaller run is measured against the floor of the examples that it was asked.
+    floors = {example: floor for example, floor in _floors(entry.ranking).items() if example in summary.outcomes}
+    if not floors or fmean(floors.values()) > _NO_ROOM:
+        return None
+    return gain_on(entry.environment, rewards, floors)
 
 
 def _overall(row: Row, entries: Sequence[Entry]) -> tuple[Estimate, float] | None:

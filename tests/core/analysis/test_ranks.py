@@ -32,6 +32,15 @@ def test_a_run_with_four_fifths_of_the_examples_decides_which_are_ranked(tmp_pat
     assert ranks(leaderboard(tmp_path)) == expected
 
 
+def test_a_smaller_run_is_measured_against_the_floor_of_its_own_examples(tmp_path):
+    for model, count in (("baseline", 40), ("baseline-blind", 7)):
+        visgeo("run", MAP, "-a", {"source": "builtin"}, "-m", model, "-n", count, "-o", tmp_path)
+    board = leaderboard(tmp_path)
+    blind = next(row for row in board["rows"] if row["model"] == "baseline-blind")
+    assert blind["scores"][MAP]["reward"]["mean"] != pytest.approx(board["entries"][0]["floor"], abs=0.01)
+    assert blind["overall"]["mean"] == pytest.approx(0)
+
+
 def test_an_unfinished_run_has_no_rank_and_changes_no_other(tmp_path):
     map_run(tmp_path, "a", "00" + "1" * 18)
     map_run(tmp_path, "b", "1" * 17 + "000")

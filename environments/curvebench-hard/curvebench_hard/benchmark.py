@@ -14,6 +14,8 @@ QUESTIONS = questions_in(
     "same_region",
     "parents",
 )
+# Listed apart, so that a new question does not change what the suite's overall figure means.
+_SKILLS = ("tree", "count", "depth", "same_region", "parents")
 
 BENCHMARK = Benchmark.asking(
     QUESTIONS,
@@ -26,9 +28,7 @@ BENCHMARK = Benchmark.asking(
         "standard": [{"source": "builtin"}],
         "smoke": [{"source": "builtin", "size": 32}],
         "ladder": [{"source": "builtin", "size": 100, "difficulty": level} for level in LEVELS],
-        "skills": [
-            {"source": "builtin", "size": 100, "look": "mixed", "question": question.name} for question in QUESTIONS
-        ],
+        "skills": [{"source": "builtin", "size": 100, "look": "mixed", "question": name} for name in _SKILLS],
         "frontier": [
             {"source": "builtin", "size": 100, "split": split, "difficulty": [3, 5]}
             for split in ("terrain", "labyrinth")

@@ -8,12 +8,31 @@ from pathlib import Path
 from typing import Any
 
 from visgeo.benchmark import find, installed
-from visgeo.errors import VisgeoError, suggestion
+from visgeo.episodes.arguments import ToolConfig
+from visgeo.errors import VisgeoError, log, suggestion
 from visgeo.files import file_name_for
 from visgeo.redaction import as_recorded
 from visgeo.runner.suite_files import Entry, read_suite_file
 
 SUITES = ("standard", "smoke", "ladder", "skills", "frontier", "published")
+
+# Only for the warning below, since an environment that is not installed can't declare its entries.
+_SUITES_OF = {
+    "blind-cartographer": ("standard", "smoke", "frontier", "published"),
+    "curvebench-hard": SUITES,
+    "object-detection-vl": SUITES,
+}
+
+
+def _warn_if_incomplete(suite: str) -> None:
+    missing = [name for name, suites in _SUITES_OF.items() if suite in suites and name not in installed()]
+    if missing:
+        log.warning(
+            "WARNING: The suite %s lacks the entries of %s, so its overall figure is not the usual one. "
+            "Install all three environments to get the whole suite.",
+            suite,
+            " and ".join(missing),
+        )
 
 
 def _declared(suite: str) -> list[Entry]:
@@ -33,6 +52,7 @@ def _listed(suite: str) -> list[Entry]:
             return [Entry(find(suite).name)]
     entries = _declared(suite)
     if entries:
+        _warn_if_incomplete(suite)
         return entries
     if suite in SUITES:
         raise VisgeoError(f"No installed environment is in the suite {suite!r}. Name an environment, or another suite.")
@@ -41,6 +61,17 @@ def _listed(suite: str) -> list[Entry]:
         names += benchmark.suites
     way_out = suggestion(suite, dict.fromkeys(names))
     raise VisgeoError(f"{suite!r} is no suite, installed environment or .toml file. {way_out}")
+
+
+def _tools_of(entry: Entry) -> set[str]:
+    config = find(entry.environment).config
+    return set(config.TOOLS) if issubclass(config, ToolConfig) else set()
+
+
+def _own_tools(tools: list[Any], entry: Entry, entries: list[Entry]) -> list[Any]:
+    """`tools`, less those that only other entries have. An unknown one stays, so that it is refused."""
+    of_others = set().union(*map(_tools_of, entries)) - _tools_of(entry)
+    return [tool for tool in tools if str(tool) not in of_others]
 
 
 def _with_arguments(entries: list[Entry], arguments: Mapping[str, Any]) -> list[Entry]:
@@ -55,6 +86,8 @@ def _with_arguments(entries: list[Entry], arguments: Mapping[str, Any]) -> list[
     changed = []
     for entry in entries:
         own = {name: value for name, value in arguments.items() if name in fields[entry.environment]}
+        if isinstance(own.get("tools"), list):
+            own["tools"] = _own_tools(own["tools"], entry, entries)
         updated = replace(entry, arguments=entry.arguments | own)
         if updated not in changed:  # as when one difficulty is given to the ladder
             changed.append(updated)

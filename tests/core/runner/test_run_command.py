@@ -307,6 +307,26 @@ def test_an_environment_joins_only_the_suites_that_it_declares(monkeypatch):
     assert [entry.name for entry in entries_of("mine", {})] == ["fourth-size-1", "fourth-size-2"]
 
 
+@pytest.mark.parametrize("suite", suites.SUITES)
+@pytest.mark.parametrize("absent", [None, *ENVIRONMENTS])
+def test_a_suite_warns_if_it_lacks_an_environment_that_belongs_to_it(suite, absent, monkeypatch, caplog):
+    monkeypatch.setattr(suites, "installed", lambda: sorted(set(ENVIRONMENTS) - {absent}))
+    entries_of(suite, {})
+    if absent and find(absent).entries_in(suite):
+        assert f"The suite {suite} lacks the entries of {absent}," in caplog.text
+    else:
+        assert not caplog.text
+
+
+def test_each_entry_of_a_suite_takes_the_tools_that_it_has():
+    def tools_taken(suite, *tools):
+        return [entry.arguments.get("tools") for entry in entries_of(suite, {"tools": list(tools)})]
+
+    assert tools_taken("frontier", "zoom", "fill") == [None, ["zoom", "fill"], ["zoom", "fill"], ["zoom"]]
+    assert tools_taken("smoke", "fill", "typo") == [None, ["fill", "typo"], ["typo"]]
+    assert tools_taken("object-detection-vl", "fill") == [["fill"]]  # which its config refuses
+
+
 def test_a_run_on_train_examples_in_an_older_order_is_not_added_to(tmp_path, capsys):
     arguments = BUILTIN | {"subset": "train", "train_size": 3}
     run_map(tmp_path, "", "-a", arguments, model="baseline")

@@ -134,6 +134,10 @@ class View:
         """The tables, figures and hints for a run's report, from the `rows` that `measure` filled."""
         return []
 
+    def costly_figures(self, rows: Rows) -> list[Figure]:
+        """Figures that are slow to draw. Unlike those of `blocks`, they are made only for a page or a picture file."""
+        return []
+
     def card(self, rollout: Rollout) -> Card:
         """What the gallery shows of `rollout`: by default its picture and its truth."""
         image = rollout.image()

@@ -17,7 +17,7 @@ from blind_cartographer.shores.levels import BANDS
 from visgeo.examples import Examples
 from visgeo.rollouts import Rollout
 from visgeo.stats.estimates import Rows, area_under_roc
-from visgeo.view import Block, Card, Cell, Table, View
+from visgeo.view import Block, Card, Cell, Figure, Table, View
 
 POINT_REACH = 0.5  # degrees around a point in which a coast makes it coastal
 _PREVIEWED_PLACES = 300_000
@@ -159,7 +159,7 @@ class CartographerView(View):
         }
 
     def blocks(self, rows: Rows) -> list[Block]:
-        """Builds the maps, the tables of accuracy, and those of P(land) if the run saved it."""
+        """Builds the tables of accuracy, and those of P(land) if the run saved it."""
         land, right = rows["land"], rows["pixel_accuracy_reward"]
         variant = self._info["variant"]
         overall = {"accuracy": rows.mean(right)}
@@ -174,12 +174,15 @@ class CartographerView(View):
         overall["balanced_accuracy"] = rows.ratio(right * rarity, rarity)
         overall["land_iou"] = rows.ratio(right * land, land | (rows["said"] == 1))
         return [
-            maps_of(rows, self._info, self._replies, self._only_failed(rows)),
             Table.of_values("map_accuracy", "The map as a whole", overall),
             _by_latitude(rows),
             by_terrain,
             *_probability_tables(rows),
         ]
+
+    def costly_figures(self, rows: Rows) -> list[Figure]:
+        """Paints the maps."""
+        return [maps_of(rows, self._info, self._replies, self._only_failed(rows))]
 
     def card(self, rollout: Rollout) -> Card:
         """Tells of one rollout: the place, what it is, and what the model said."""

@@ -23,7 +23,7 @@ from visgeo.runs import identity
 from visgeo.runs.prices import Tokens
 from visgeo.runs.reading import Run
 from visgeo.stats.estimates import Estimate, Floats, Rows, estimate, pass_at
-from visgeo.view import Block, View
+from visgeo.view import Block, Figure, View
 
 
 def hash_of_truth(truth: Any) -> int:
@@ -214,6 +214,12 @@ class Summary:
     def view_blocks(self) -> list[Block]:
         """The tables, figures and hints of the question's own view."""
         return self.view.blocks(self.rows) if self.rows else []
+
+    @cached_property
+    def view_figures(self) -> list[Figure]:
+        """All figures of the question's own view."""
+        costly = self.view.costly_figures(self.rows) if self.rows else []
+        return [*costly, *(block for block in self.view_blocks if isinstance(block, Figure))]
 
     @property
     def per_rollout(self) -> dict[str, float | None]:

@@ -91,10 +91,8 @@ def _run_keys(summaries: Sequence[Summary]) -> dict[Summary, str]:
 
 def _section(summary: Summary, label: str, key: str, budget: _Budget) -> dict[str, Any]:
     notes, figures = notes_of(summary), []
-    for block in summary.view_blocks:
-        if not isinstance(block, Figure):
-            continue
-        fitting = _fitted(block, budget)
+    for figure in summary.view_figures:
+        fitting = _fitted(figure, budget)
         if fitting is None:
             notes.append("This page has no room for the run's figures. Report the run by itself to see them.")
         else:

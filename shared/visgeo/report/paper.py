@@ -19,7 +19,6 @@ from visgeo.report.charts import charts_of
 from visgeo.report.figures import cell_text, cost_text
 from visgeo.report.notes import marks_beside
 from visgeo.stats.estimates import Estimate
-from visgeo.view import Figure
 
 _CAPTION = (
     "Mean reward with its 95% interval. The blind floor is what the best constant answer earns. "
@@ -195,9 +194,7 @@ def _plots(board: Leaderboard, summaries: Sequence[Summary]) -> Iterator[tuple[s
     named = labels(summaries)
     short = short_names(named.values(), _LONGEST_LABEL_IN_FILE_NAMES)
     for summary, label in named.items():
-        for figure in summary.view_blocks:
-            if not isinstance(figure, Figure):
-                continue
+        for figure in summary.view_figures:
             for drawing in figure.drawings:
                 if drawing.image:
                     name = f"{figure.title}-{short[label]}-{drawing.caption}".lower().replace("'", "")

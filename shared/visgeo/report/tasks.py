@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from visgeo.analysis.leaderboard import Leaderboard
 from visgeo.analysis.summary import Summary
 from visgeo.report.gallery import Gallery, Shown
-from visgeo.view import Drawing, Figure
+from visgeo.view import Drawing
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Task:
 def _task(summary: Summary, model: str) -> Task:
     gallery = Gallery(summary)
     shown = gallery.shown(gallery.best())
-    figures = [block for block in summary.view_blocks if isinstance(block, Figure)]
+    figures = summary.view_figures
     if figures and not shown.card.drawings:
         return Task(summary, model, shown, figures[0].drawings[:1], is_map=True)
     return Task(summary, model, shown, shown.card.drawings[:2], is_map=False)

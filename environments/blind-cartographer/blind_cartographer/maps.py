@@ -18,6 +18,10 @@ _LONGEST_SIDE = 1080
 _POINT_RADIUS = 5
 _COAST = "#3a3f46"
 _FAINT_COAST = "#7d828b"
+_STRIPE = "#cfd2d8"
+# The colours of pixels that show no place. They follow the places' colours, so they have negative indices.
+_BACKDROP = (_FAINT_COAST, _COAST, _STRIPE, UNASKED)
+_ON_FAINT_COAST, _ON_COAST, _ON_STRIPE, _ON_NOTHING = range(-len(_BACKDROP), 0)
 _DOT_RADII = ((300, 5), (1500, 3.5), (math.inf, 2.3))  # in pixels, for up to so many points
 _TICK_STEPS = (0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60)
 _MOST_TICKS = 7
@@ -87,7 +91,7 @@ class Map:
         self._scale = scale
         self.reach = max(_POINT_RADIUS if resolution is None else 1, (resolution or 0) * scale / 2)
         pixel_lats, pixel_lons = _pixel_places(self._bounds, self.size)
-        self._place = np.full((height, width), -1)
+        self._place = np.full((height, width), _ON_NOTHING)
         if resolution is not None and resolution * scale >= 1:
             columns = cells_along(360, resolution)
 
@@ -97,7 +101,7 @@ class Map:
             cells, shown = cell(lats, lons), cell(pixel_lats, pixel_lons)
             order = np.argsort(cells)
             nearest = order[np.minimum(np.searchsorted(cells[order], shown), len(cells) - 1)]
-            self._place = np.where(cells[nearest] == shown, nearest, -1)
+            self._place = np.where(cells[nearest] == shown, nearest, _ON_NOTHING)
         else:
             xs, ys = self.position(lats, lons)
             columns_at, rows = xs.astype(int), ys.astype(int)
@@ -105,9 +109,10 @@ class Map:
             for down, right in np.argwhere(np.hypot(*np.ogrid[-radius : radius + 1, -radius : radius + 1]) <= radius):
                 at = (np.clip(rows + down - radius, 0, height - 1), np.clip(columns_at + right - radius, 0, width - 1))
                 self._place[at] = np.arange(len(lats))
-        self._background = np.broadcast_to(rgb(UNASKED), (height, width, 3)).copy()
         # Stripes keep unasked places apart from any shade between land and water.
-        self._background[np.add.outer(np.arange(height), np.arange(width)) % 8 < 2] += 22
+        is_stripe = np.add.outer(np.arange(height), np.arange(width)) % 8 < 2
+        self._place[is_stripe & (self._place == _ON_NOTHING)] = _ON_STRIPE
+        self._place[_coastlines(self._bounds, self.size)] = _ON_COAST
 
     def position(self, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
         """The x and y of each place, in pixels."""
@@ -125,10 +130,9 @@ class Map:
         return x_ticks, y_ticks
 
     def paint(self, colours: Colours) -> Image.Image:
-        """The map with each place in its colour, under the coastlines."""
-        pixels = np.where(self._place[..., None] >= 0, colours[self._place], self._background)
-        pixels[_coastlines(self._bounds, self.size)] = rgb(_COAST)
-        return Image.fromarray(pixels)
+        """The map with each place in its colour, and the coastlines."""
+        palette = np.vstack([colours, *map(rgb, _BACKDROP)])
+        return Image.fromarray(palette.take(self._place, axis=0))
 
 
 class ShoreMap(Map):
@@ -141,10 +145,5 @@ class ShoreMap(Map):
         centres[ys.astype(int), xs.astype(int)] = np.arange(len(lats))
         distances, nearest = ndimage.distance_transform_edt(centres < 0, return_indices=True)
         radius = next(radius for most, radius in _DOT_RADII if len(lats) <= most)
-        self._place = np.where(distances < radius, centres[tuple(nearest)], -1)
-        self._background[:] = rgb(UNASKED)
-        self._background[_coastlines(self._bounds, self.size)] = rgb(_FAINT_COAST)
-
-    def paint(self, colours: Colours) -> Image.Image:
-        """The map with each point as a dot in its colour."""
-        return Image.fromarray(np.where(self._place[..., None] >= 0, colours[self._place], self._background))
+        backdrop = np.where(_coastlines(self._bounds, self.size), _ON_FAINT_COAST, _ON_NOTHING)
+        self._place = np.where(distances < radius, centres[tuple(nearest)], backdrop)

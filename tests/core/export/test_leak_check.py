@@ -56,6 +56,7 @@ def test_a_copy_is_shared_whatever_its_name_and_a_lookalike_is_not(tmp_path):
     assert "shared: 1 of 4 eval pictures" in found and "such as copy" in found
 
 
+@pytest.mark.slow
 def test_copies_are_found_from_the_first_row_of_a_large_train_set_to_the_last(tmp_path):
     export = export_of(tmp_path, {str(seed): noise(seed) for seed in range(520)})
     rows = object_detection_vl.examples("train", source=export)

@@ -184,6 +184,7 @@ def test_help_and_version_import_nothing_heavy():
 
 
 @pytest.mark.parametrize("name", ENVIRONMENTS)
+@pytest.mark.slow
 def test_a_rollout_with_any_value_lost_gives_a_report_or_a_clear_error(name, tmp_path, capsys):
     row = saved_rows(ROOT / "tests/releases/0.1.0/runs" / name)[0]
     statuses = set()

@@ -48,6 +48,7 @@ def test_every_entry_is_printed_within_the_page_and_with_no_gradient(visit):
     page.emulate_media(media="print")
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert page.locator("#leaderboard .scale:visible").count() == len(MODELS) * len(ENTRIES)
+    assert page.locator(".chart:visible").count() == page.locator(".chart").count() > len(ENTRIES)
     assert page.evaluate("document.documentElement.scrollWidth") <= A4_TEXT_WIDTH
     spilling = "parts => parts.filter(part => part.scrollWidth > part.clientWidth + 1).map(part => part.innerText)"
     assert page.locator("td, th, .panel").evaluate_all(spilling) == []

@@ -15,18 +15,18 @@ document.addEventListener("focusin", ({ target }) => {
   target.scrollIntoView({ block: "nearest", inline: "nearest" });
 });
 
-// Closed runs would otherwise be missing from the printed page.
+// Closed runs and charts would otherwise be missing from the printed page.
 let openedToPrint = [];
 addEventListener("beforeprint", () => {
-  openedToPrint = [...document.querySelectorAll(".run:not([open])")];
-  for (const run of openedToPrint) {
-    run.open = true;
-    run.classList.add("without-gallery");
+  openedToPrint = [...document.querySelectorAll(".run:not([open]), #more-charts:not([open])")];
+  for (const part of openedToPrint) {
+    part.open = true;
+    part.classList.add("without-gallery");
   }
 });
 addEventListener("afterprint", () => {
-  for (const run of openedToPrint) {
-    run.open = false;
-    run.classList.remove("without-gallery");
+  for (const part of openedToPrint) {
+    part.open = false;
+    part.classList.remove("without-gallery");
   }
 });

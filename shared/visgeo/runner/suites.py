@@ -68,10 +68,11 @@ def _tools_of(entry: Entry) -> set[str]:
     return set(config.TOOLS) if issubclass(config, ToolConfig) else set()
 
 
-def _own_tools(tools: list[Any], entry: Entry, entries: list[Entry]) -> list[Any]:
+def _own_tools(tools: list[Any] | str, entry: Entry, entries: list[Entry]) -> list[Any]:
     """`tools`, less those that only other entries have. An unknown one stays, so that it is refused."""
     of_others = set().union(*map(_tools_of, entries)) - _tools_of(entry)
-    return [tool for tool in tools if str(tool) not in of_others]
+    names = [tools] if isinstance(tools, str) else tools
+    return [tool for tool in names if str(tool) not in of_others]
 
 
 def _with_arguments(entries: list[Entry], arguments: Mapping[str, Any]) -> list[Entry]:
@@ -86,7 +87,7 @@ def _with_arguments(entries: list[Entry], arguments: Mapping[str, Any]) -> list[
     changed = []
     for entry in entries:
         own = {name: value for name, value in arguments.items() if name in fields[entry.environment]}
-        if isinstance(own.get("tools"), list):
+        if isinstance(own.get("tools"), list | str):
             own["tools"] = _own_tools(own["tools"], entry, entries)
         updated = replace(entry, arguments=entry.arguments | own)
         if updated not in changed:  # as when one difficulty is given to the ladder

@@ -324,6 +324,7 @@ def test_each_entry_of_a_suite_takes_the_tools_that_it_has():
 
     assert tools_taken("frontier", "zoom", "fill") == [None, ["zoom", "fill"], ["zoom", "fill"], ["zoom"]]
     assert tools_taken("smoke", "fill", "typo") == [None, ["fill", "typo"], ["typo"]]
+    assert [entry.arguments.get("tools") for entry in entries_of("smoke", {"tools": "fill"})] == [None, ["fill"], []]
     assert tools_taken("object-detection-vl", "fill") == [["fill"]]  # which its config refuses
 
 

@@ -44,6 +44,12 @@ def in_usual_wrappers(text: str) -> Iterator[str]:
     yield f"\\boxed{{{text}}}"
 
 
+def last_sentence(text: str) -> str:
+    """The sentence with which `text` ends."""
+    conclusion = text[-_LONGEST_CONCLUSION:].rstrip(".! \n")
+    return _SENTENCE_END.split(conclusion)[-1]
+
+
 def last_statement(text: str, pattern: re.Pattern[str]) -> set[str]:
     """What `pattern` finds, in lower case, in the last sentence where it finds anything. A doubtful one gives none."""
     for sentence in reversed(_SENTENCE_END.split(text[-_LONGEST_CONCLUSION:])):

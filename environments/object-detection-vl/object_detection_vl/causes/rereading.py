@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from object_detection_vl.label_words import spellings
 from object_detection_vl.parsing.raw_detections import Shape
 from object_detection_vl.scoring import label_key
-from visgeo.answers.loose import last_statement
+from visgeo.answers.loose import last_sentence, last_statement
 from visgeo.rollouts import Rollout
 
 _NUMBER = re.compile(r"(?<![\w.])[0-9]{1,9}+(?:\.[0-9]++)?(?![0-9])")  # not the digit of a key such as x1
@@ -15,12 +15,13 @@ _ITEM_END = re.compile(r"[\n;]")
 
 
 def _says_there_is_none(text: str, labels: Sequence[str]) -> bool:
-    """Tells whether `text` says, with no doubt, something like "There are none." or "I see no windows."."""
-    nouns = {"such", "match", "object"}  # each may begin a longer word, such as its plural
+    """Tells whether `text` ends, with no doubt, in something like "There are none." or "I see no windows."."""
+    nouns = {"match", "object"}  # each may begin a longer word, such as its plural
     for label in labels:
         nouns |= spellings(label)
     any_noun = "|".join(map(re.escape, sorted(nouns)))
-    return bool(last_statement(text, re.compile(rf"\b(?:none\b|nothing\b|no (?:{any_noun}))", re.I)))
+    says_none = re.compile(rf"\b(?:(?:none|nothing)\W*+$|no (?:such )?(?:{any_noun}))", re.I)
+    return bool(last_statement(last_sentence(text), says_none))
 
 
 def in_any_layout(shape: Shape, text: str, rollout: Rollout) -> Iterator[str]:

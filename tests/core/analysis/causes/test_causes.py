@@ -169,6 +169,10 @@ def test_points(points, expected):
         ("The phrase names nothing.", "unread_form"),
         ("Maybe there are none.", "no_answer"),
         ("I have no picture.", "no_answer"),
+        ("None of my tools worked.", "no_answer"),
+        ("Sorry, no such capability.", "no_answer"),
+        ("I can see nothing in the image, please upload it again.", "no_answer"),
+        ("No windows are open. There are six windows.", "no_answer"),
         ("Window: 100, 600, 200, 700. There are no doors.", "no_answer"),
     ],
 )

@@ -111,10 +111,10 @@ class RunsFolder:
             price=None if model.kind == "baseline" else self._price or before.price,
         )
         saved = [run.settings for run in self._binding]
-        # A suite's file may give each model its own sampling. Each of those runs is checked against its own job.
-        beside = {(other.model.label, task.name) for other in jobs if other.task.name == task.name and other is not job}
+        # A run that another job continues is checked against that job, since each model may have its own sampling.
+        siblings = {other.model.label for other in jobs if other.task.name == task.name and other is not job}
         for held in (*saved, *self._under_way.values()):
-            if (held.model, held.entry) not in beside:
+            if held.entry != task.name or held.model not in siblings:
                 self._refuse_unlike(settings, held, model.samples)
         self._refuse_other_train_examples(job)
         available = len(task.loaded.examples(task.examples.info["subset"]))

@@ -176,7 +176,8 @@ def _do(work: Work, folder: RunsFolder, session: _Session) -> Failures:
         # Read again under the lock, as another process may have gone on since.
         held = OwnRun(path) if path.exists() else None
         work.read(held)
-        if held and not work.done and not work.settings.repeats(held.settings):  # its errors and pictures are stale
+        # Errors and pictures of other settings must not stay in the run.
+        if held and not work.done and not work.settings.repeats(held.settings):
             path.unlink()
             shutil.rmtree(place / record.PICTURES_FOLDER, ignore_errors=True)
         with writing(place, work.settings, folder.same_entry(work.job)) as writer:

@@ -87,7 +87,7 @@ def _with_arguments(entries: list[Entry], arguments: Mapping[str, Any]) -> list[
     changed = []
     for entry in entries:
         own = {name: value for name, value in arguments.items() if name in fields[entry.environment]}
-        if isinstance(own.get("tools"), list | str):
+        if _tools_of(entry) and isinstance(own.get("tools"), list | str):
             own["tools"] = _own_tools(own["tools"], entry, entries)
         updated = replace(entry, arguments=entry.arguments | own)
         if updated not in changed:  # as when one difficulty is given to the ladder

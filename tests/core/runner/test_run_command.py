@@ -328,6 +328,14 @@ def test_each_entry_of_a_suite_takes_the_tools_that_it_has():
     assert tools_taken("object-detection-vl", "fill") == [["fill"]]  # which its config refuses
 
 
+def test_an_environments_own_argument_called_tools_is_passed_on_as_it_is(monkeypatch):
+    class OwnConfig(find(MAP).config):
+        tools: str = ""
+
+    monkeypatch.setattr(suites, "find", lambda name: replace(find(MAP), config=OwnConfig))
+    assert entries_of(MAP, {"tools": "ruler"})[0].arguments == {"tools": "ruler"}
+
+
 def test_a_run_on_train_examples_in_an_older_order_is_not_added_to(tmp_path, capsys):
     arguments = BUILTIN | {"subset": "train", "train_size": 3}
     run_map(tmp_path, "", "-a", arguments, model="baseline")
